@@ -1,0 +1,8 @@
+/* The commands. Each takes the NULL-terminated words from its own name on. */
+#pragma once
+
+#include "util/base/error.h"
+
+typedef struct error *builtin(char **argv);
+
+builtin cmd_version;

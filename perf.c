@@ -1,0 +1,83 @@
+/* The command table, dispatch, and the one place where errors are printed and the program ends. */
+#include <signal.h>
+#include <sys/resource.h>
+
+#include "builtin.h"
+#include "util/base/log.h"
+#include "util/base/options.h"
+#include "util/base/text.h"
+
+static builtin cmd_help;
+
+static const struct command {
+	const char *name;
+	builtin *run;
+	const char *summary;
+} commands[] = {
+	{ "help", cmd_help, "Show the options of a command" },
+	{ "version", cmd_version, "Show the version and the libraries built in" },
+};
+
+static struct error *list_commands(void)
+{
+	CLEANUP(output_deinit) struct output out = output_for_fd(STDOUT_FILENO);
+
+	output_str(&out,
+		   "\n usage: perf [--version] [--help] COMMAND [ARGS]\n\n The commands are:\n");
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		output_printf(&out, "   %-14s  %s\n", commands[i].name, commands[i].summary);
+	output_str(&out, "\n See 'perf help COMMAND' for the options of a command.\n\n");
+	return output_flush(&out);
+}
+
+static struct error *run_command(char **argv)
+{
+	const char *name = argv[0];
+	struct nearest nearest = { .word = name + strspn(name, "-") };
+
+	if (!strcmp(name, "-h") || !strcmp(name, "--help"))
+		name = "help";
+	else if (!strcmp(name, "-v") || !strcmp(name, "--version"))
+		name = "version";
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
+		if (!strcmp(name, commands[i].name))
+			return commands[i].run(argv);
+		nearest_offer(&nearest, commands[i].name);
+	}
+
+	AUTO_FREE char *suggestion = nearest_suggestion(&nearest, "");
+
+	return error_new("'%s' is not a perf command%s", name,
+			 *suggestion ? suggestion : "; see 'perf help'");
+}
+
+static struct error *cmd_help(char **argv)
+{
+	if (!argv[1] || *argv[1] == '-')
+		return list_commands();
+	return run_command((char *[]){ argv[1], (char[]){ "--help" }, NULL });
+}
+
+/* Dies as the workload did, so that a shell sees the same status, but leaves no core of our own. */
+static int die_by_signal(int number)
+{
+	sigset_t all;
+
+	setrlimit(RLIMIT_CORE, &(struct rlimit){});
+	signal(number, SIG_DFL);
+	sigfillset(&all);
+	sigprocmask(SIG_UNBLOCK, &all, NULL);
+	raise(number);
+	return 128 + number;
+}
+
+int main(int argc, char **argv)
+{
+	struct error *error = argc > 1 ? run_command(argv + 1) : list_commands();
+	int status = error ? error->status : 0;
+
+	if (error && error->message)
+		log_error("%s", error->message);
+	error_free(error);
+	return status < 0 ? die_by_signal(-status) : status;
+}

@@ -1,0 +1,26 @@
+/*
+ * Messages on standard error, one call to a message. Each adds its own newline and escapes control
+ * characters, so names from a recording can be passed as they are. Any thread may call these.
+ */
+#pragma once
+
+#include "util/base/types.h"
+
+enum log_level {
+	LOG_QUIET = -1,
+	LOG_NORMAL,
+	LOG_VERBOSE,
+};
+
+extern enum log_level log_level;
+
+/* Why a command failed. Printed at every level. */
+PRINTF_LIKE(1, 2) void log_error(const char *format, ...);
+/* Something that makes a result incomplete. Printed at every level. */
+PRINTF_LIKE(1, 2) void log_warning(const char *format, ...);
+/* A status line, as it is. Dropped under -q. */
+PRINTF_LIKE(1, 2) void log_info(const char *format, ...);
+/* Advice for a person: only on a terminal, and not under -q. */
+PRINTF_LIKE(1, 2) void log_hint(const char *format, ...);
+/* Only under -v. */
+PRINTF_LIKE(1, 2) void log_debug(const char *format, ...);

@@ -1,0 +1,81 @@
+/* The setters for fields of the usual types. */
+#include "util/base/log.h"
+#include "util/base/options.h"
+
+struct error *option_set_bool(void *field, const char *arg)
+{
+	*(bool *)field = arg != OPTION_NEGATED;
+	return NULL;
+}
+
+struct error *option_set_choice(void *field, const char *arg)
+{
+	*(enum choice *)field = arg == OPTION_NEGATED ? CHOICE_NO : CHOICE_YES;
+	return NULL;
+}
+
+struct error *option_set_string(void *field, const char *arg)
+{
+	*(const char **)field = arg;
+	return NULL;
+}
+
+struct error *option_set_u32(void *field, const char *arg)
+{
+	u64 value;
+
+	TRY(parse_u64(arg, UINT32_MAX, &value));
+	*(u32 *)field = (u32)value;
+	return NULL;
+}
+
+struct error *option_set_u64(void *field, const char *arg)
+{
+	return parse_u64(arg, UINT64_MAX, field);
+}
+
+struct error *option_set_size(void *field, const char *arg)
+{
+	return parse_size(arg, field);
+}
+
+struct error *option_set_percent(void *field, const char *arg)
+{
+	return parse_percent(arg, field);
+}
+
+struct error *option_set_strings(void *field, const char *arg)
+{
+	string_list *list = field;
+	size_t before = list->count;
+
+	string_list_split(list, arg);
+	return list->count == before ? error_usage("the list is empty") : NULL;
+}
+
+struct error *option_set_ids(void *field, const char *arg)
+{
+	return parse_id_list(arg, field);
+}
+
+struct error *option_set_cpus(void *field, const char *arg)
+{
+	return parse_cpu_list(arg, field);
+}
+
+struct error *option_set_verbose(void *field, const char *arg)
+{
+	log_level = LOG_VERBOSE;
+	return NULL;
+}
+
+struct error *option_set_quiet(void *field, const char *arg)
+{
+	log_level = LOG_QUIET;
+	return NULL;
+}
+
+struct error *option_set_nothing(void *field, const char *arg)
+{
+	return NULL;
+}
