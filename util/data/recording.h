@@ -1,0 +1,98 @@
+/*
+ * What a recording says about itself: its events and its feature sections. A file has all of this
+ * in its header. A pipe sends it as records, so there it can still grow while records are read.
+ */
+#pragma once
+
+#include <time.h>
+
+#include "util/base/build_id.h"
+#include "util/base/cursor.h"
+#include "util/base/error.h"
+#include "util/base/intern.h"
+#include "util/data/format.h"
+
+#define MAX_RECORDED_EVENTS 65536
+
+/* Byte offsets of a record's fixed fields, worked out once for each event. 0 means absent. */
+struct field_offsets {
+	u8 ip;
+	u8 tid;
+	u8 time;
+	u8 addr;
+	u8 id;
+	u8 stream_id;
+	u8 cpu;
+	u8 period;
+	/* Where the fixed fields end. */
+	u8 end;
+};
+
+struct recorded_event {
+	/* The position in recording->events. */
+	u32 index;
+	/* In host byte order, cut or padded with zeros. attr.size is the size in the file. */
+	struct perf_event_attr attr;
+	/* Safe to print. Never NULL once the reader is open. */
+	const char *name;
+	VEC(u64) ids;
+	/* The first event of its group, or itself. A group's events are consecutive. */
+	const struct recorded_event *leader;
+	/* For a leader, the events in its group, itself included; otherwise 0. */
+	u32 group_size;
+	/* For a leader: NULL unless the group was given a name. Safe to print. */
+	const char *group_name;
+	/* In a sample, from its start. */
+	struct field_offsets in_sample;
+	/* In the trailer of other records, counted from 8 bytes before the trailer. */
+	struct field_offsets in_trailer;
+};
+
+/* An entry of the build-id feature, or a HEADER_BUILD_ID record. */
+struct recorded_build_id {
+	const char *path;
+	struct build_id id;
+	u32 cpumode;
+};
+
+struct recording {
+	/* For messages: the path, or "standard input". */
+	const char *name;
+	bool is_pipe;
+	/* The file is in the other byte order. */
+	bool swapped;
+	/* The recorder did not finish the file, or its end was cut off. */
+	bool unfinished;
+	/* Both 0 in a pipe. */
+	struct file_section data;
+	/* When the file was last written. */
+	time_t modified;
+	VEC(struct recorded_event *) events;
+	VEC(struct recorded_build_id) build_ids;
+	/* `at` is NULL for a feature that is absent, but not for one that is empty. */
+	struct cursor features[FEATURE_BITS];
+
+	INTERN(u64) ids;
+	VEC(struct recorded_event *) event_of_id;
+	struct arena arena;
+};
+
+void recording_deinit(struct recording *recording);
+
+static inline bool recording_has_feature(const struct recording *recording, u32 feature)
+{
+	return recording->features[feature].at;
+}
+
+/* Steps over a string as features store it: a length, then padded text. "" when it is broken. */
+const char *feature_string(struct cursor *cursor);
+/* The text of a feature that is one string, such as FEATURE_ARCH, or NULL. */
+const char *recording_string(const struct recording *recording, u32 feature);
+
+/* Adds an event from an attr in the file's byte order and a cursor over its ids. */
+MUST_CHECK struct error *recording_add_event(struct recording *recording, struct cursor attr,
+					     struct cursor ids);
+/* The event that a sample's id belongs to, or NULL. */
+struct recorded_event *recording_event_of_id(const struct recording *recording, u64 id);
+/* Whether any event's samples have any of these PERF_SAMPLE_* fields. */
+bool recording_has_field(const struct recording *recording, u64 sample_type);

@@ -1,0 +1,48 @@
+/* Which samples a view shows. An empty list keeps everything. */
+#pragma once
+
+#include "util/base/options.h"
+#include "util/task/tasks.h"
+
+/* Both ends are inside the range. */
+struct time_range {
+	u64 first_ns;
+	u64 last_ns;
+};
+
+struct filter {
+	string_list comms;
+	string_list dsos;
+	string_list symbols;
+	number_set pids;
+	number_set tids;
+	number_set cpus;
+	const char *time;
+	/* Set by filter_prepare. */
+	VEC(struct time_range) ranges;
+};
+
+/* -c/--comms, --pid, --tid, -C/--cpu and --time. */
+extern const struct option_spec task_filter_option_table[];
+/* Those, with --dsos and -S/--symbols. */
+extern const struct option_spec filter_option_table[];
+
+/* Parses `time`, and fails if the recording lacks a field that the filter needs. */
+MUST_CHECK struct error *filter_prepare(struct filter *filter, const struct recording *recording);
+/* Frees `ranges`. The lists go with the rest of the options, in options_release. */
+void filter_deinit(struct filter *filter);
+
+bool filter_keeps_moment_slow(const struct filter *filter, const struct sample_id *id);
+
+/* By time and CPU. */
+static inline bool filter_keeps_moment(const struct filter *filter, const struct sample_id *id)
+{
+	return LIKELY(!filter->ranges.count && !filter->cpus.count) ||
+	       filter_keeps_moment_slow(filter, id);
+}
+
+/* By name, pid and tid. */
+bool filter_keeps_task(const struct filter *filter, const struct identity *identity);
+/* By object, under its short or long name, and by symbol. Either is NULL when it is unknown. */
+bool filter_keeps_code(const struct filter *filter, const struct object *object,
+		       const char *symbol_name);

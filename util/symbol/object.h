@@ -1,0 +1,92 @@
+/*
+ * Objects are the things that code lives in: files, the kernel, its modules, the vDSO, a process's
+ * JIT code. An object address does not depend on where the object was mapped:
+ *
+ *   OBJECT_FILE, OBJECT_VDSO   the offset in the file
+ *   OBJECT_MODULE              the offset from the start of the module's mapping
+ *   OBJECT_KERNEL, OBJECT_JIT  the address at run time, as recorded
+ *   OBJECT_KSYMBOL             the offset from the start of the one function
+ *
+ * Symbols load on first use, and never from a file or kernel whose build-id differs from the
+ * recorded one. One thread adds objects. Any thread may look symbols up, and any may ask for names
+ * as long as no other is doing so in the same object.
+ */
+#pragma once
+
+#include "util/base/build_id.h"
+#include "util/base/error.h"
+
+enum object_kind {
+	OBJECT_FILE,
+	OBJECT_VDSO,
+	OBJECT_JIT,
+	OBJECT_KERNEL,
+	OBJECT_MODULE,
+	/* Code that the kernel made at run time, such as a BPF program. Its path names it. */
+	OBJECT_KSYMBOL,
+	/* A mapping that holds no code with names, such as a heap. */
+	OBJECT_DATA,
+};
+
+struct symbol_options {
+	/* A folder to look for every file under, in place of the root. */
+	const char *symfs;
+	/* A copy of /proc/kallsyms, which the user vouches for. */
+	const char *kallsyms;
+	bool no_demangle;
+	/* Trust perf-PID.map files that belong to another user. */
+	bool force;
+};
+
+/* What a recording says about an object. Equal specs are one object. */
+struct object_spec {
+	enum object_kind kind;
+	/* As recorded. "[kernel.kallsyms]" for the kernel and "/tmp/perf-PID.map" for JIT code. */
+	const char *path;
+	struct build_id build_id;
+	/* OBJECT_JIT: the process. */
+	s32 pid;
+	/* OBJECT_KERNEL: a symbol such as "_text" and its address then, to undo KASLR; or NULL. */
+	const char *anchor_name;
+	u64 anchor_addr;
+};
+
+struct object {
+	/* Counts from 0. */
+	u32 id;
+	struct object_spec spec;
+	/* Safe to print: the whole path, and as in "libc.so.6", "[ext4]" or "[JIT] tid 12". */
+	const char *long_name;
+	const char *short_name;
+	struct object_symbols *symbols;
+};
+
+struct symbol {
+	/* An object address. */
+	u64 start;
+	u32 size;
+	/* Private. Use object_symbol_name. */
+	u32 name;
+};
+
+struct objects;
+
+/* `kernel_release` is the recording's, or NULL. Fails if a path in the options is unusable. */
+MUST_CHECK struct error *objects_create(const struct symbol_options *options,
+					const char *kernel_release, struct objects **objects);
+void objects_destroy(struct objects *objects);
+
+/* Copies the spec. Cheap: it touches no file. */
+struct object *objects_intern(struct objects *objects, const struct object_spec *spec);
+size_t objects_count(const struct objects *objects);
+struct object *objects_at(const struct objects *objects, u32 id);
+
+/* Starts loading an object's symbols beside the caller's work. Cheap when repeated. */
+void object_prefetch(struct object *object);
+/* The symbol that holds an object address, or NULL. It lasts as long as the objects. */
+const struct symbol *object_find_symbol(struct object *object, u64 object_addr);
+/* Demangled, without parameters, and safe to print. Worked out once for each symbol. */
+const char *object_symbol_name(struct object *object, const struct symbol *symbol);
+
+/* Warns, once each, of the objects that were looked into but whose files were not the recorded. */
+void objects_warn(struct objects *objects);

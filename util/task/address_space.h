@@ -1,0 +1,30 @@
+/* The mappings of one process, or of the kernel, in address order and without overlaps. */
+#pragma once
+
+#include "util/base/vec.h"
+#include "util/symbol/object.h"
+
+struct map {
+	u64 start;
+	u64 end;
+	/* A runtime address minus this is an object address. */
+	u64 bias;
+	struct object *object;
+};
+
+struct address_space {
+	VEC(struct map) maps;
+	/* Changes whenever an answer may. Spaces with equal stamps give equal answers. */
+	u32 stamp;
+	/* The index of the last map found. */
+	u32 recent;
+};
+
+/* Replaces whatever lay under the map. Returns whether any answer changed. */
+bool address_space_insert(struct address_space *space, struct map map);
+void address_space_remove(struct address_space *space, u64 start, u64 end);
+void address_space_copy(struct address_space *to, const struct address_space *from);
+void address_space_deinit(struct address_space *space);
+
+/* The map that holds an address, until the space next changes, or NULL. `space` may be NULL. */
+const struct map *address_space_find(struct address_space *space, u64 runtime_addr);

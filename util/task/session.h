@@ -1,0 +1,45 @@
+/* A recording being read, with the objects and tasks that its records have described so far. */
+#pragma once
+
+#include "util/base/options.h"
+#include "util/data/reader.h"
+#include "util/task/tasks.h"
+
+struct session_options {
+	struct reader_options reader;
+	struct symbol_options symbols;
+};
+
+/* -i and -f, for a struct reader_options. */
+extern const struct option_spec reader_option_table[];
+/* Those, and where symbols come from, for a struct session_options. */
+extern const struct option_spec session_option_table[];
+
+struct session {
+	struct reader *reader;
+	const struct recording *recording;
+	struct objects *objects;
+	struct tasks tasks;
+	/* The thread of the last sample. */
+	struct thread *thread;
+	u64 sample_count;
+	/* As LOST records and as LOST_SAMPLES records count them. One loss can be in both. */
+	u64 lost_records;
+	u64 lost_samples;
+};
+
+/* The session must be zeroed beforehand, and closed even if this fails. */
+MUST_CHECK struct error *session_open(struct session *session,
+				      const struct session_options *options);
+void session_close(struct session *session);
+
+/* As reader_next. The record has been applied to session->tasks. */
+MUST_CHECK struct error *session_next(struct session *session, const struct record **record);
+
+static inline u64 session_lost(const struct session *session)
+{
+	return MAX(session->lost_records, session->lost_samples);
+}
+
+/* Says what makes the result incomplete: lost samples, and files that have changed. */
+void session_warn(struct session *session);

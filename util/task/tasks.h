@@ -1,0 +1,91 @@
+/*
+ * The threads of a recording, with their names and address spaces, as of the last record applied.
+ * Records must be applied in time order. Threads never move and outlive their exit.
+ */
+#pragma once
+
+#include "util/base/intern.h"
+#include "util/data/record.h"
+#include "util/data/recording.h"
+#include "util/task/address_space.h"
+
+/* A thread under one of its names. A rename or an exec gives the thread a new identity. */
+struct identity {
+	s32 pid;
+	s32 tid;
+	/* Safe to print, and interned: equal names are one pointer. ":TID" until a name is known.
+	 */
+	const char *comm;
+	/* The index of the thread. */
+	u32 thread;
+};
+
+struct thread {
+	/* Counts from 0. A tid that is used again gets a new thread. */
+	u32 index;
+	s32 pid;
+	s32 tid;
+	/* An index into tasks->identities. */
+	u32 identity;
+	bool named;
+	/* The main thread, which owns the address space. Itself for a main thread. */
+	struct thread *leader;
+	struct address_space space;
+	/* Until a process first returns from exec, its user frames are in the old program. */
+	struct address_space before_exec;
+};
+
+struct tasks {
+	const struct recording *recording;
+	struct objects *objects;
+	VEC(struct thread *) threads;
+	VEC(struct identity) identities;
+	struct address_space kernel;
+	/* The last stamp given to an address space. */
+	u32 stamp;
+
+	INTERN(s32) tids;
+	VEC(struct thread *) thread_of_tid;
+	struct thread *recent[256];
+	struct strings comms;
+	/* The paths in recording->build_ids, and for each the index of its entry. */
+	struct strings build_id_paths;
+	VEC(size_t) build_id_of_path;
+	size_t build_ids_seen;
+	struct arena arena;
+};
+
+void tasks_init(struct tasks *tasks, const struct recording *recording, struct objects *objects);
+void tasks_deinit(struct tasks *tasks);
+
+/* Follows a COMM, FORK, MMAP, MMAP2 or KSYMBOL record, and ignores the other types. */
+void tasks_apply(struct tasks *tasks, const struct record *record);
+
+struct thread *tasks_thread_slow(struct tasks *tasks, s32 pid, s32 tid);
+
+/* The thread that now has this tid, made if it is new. Pass -1 for a pid that is not known. */
+static inline struct thread *tasks_thread(struct tasks *tasks, s32 pid, s32 tid)
+{
+	struct thread *thread = tasks->recent[(u32)tid % ARRAY_SIZE(tasks->recent)];
+
+	if (LIKELY(thread && thread->tid == tid && (thread->pid == pid || pid == -1)))
+		return thread;
+	return tasks_thread_slow(tasks, pid, tid);
+}
+
+static inline const char *thread_comm(const struct tasks *tasks, const struct thread *thread)
+{
+	return tasks->identities.items[thread->identity].comm;
+}
+
+/* The address space that a thread's addresses of this cpumode lie in. NULL for guests. */
+static inline struct address_space *tasks_space(struct tasks *tasks, struct thread *thread,
+						u32 cpumode)
+{
+	if (cpumode == PERF_RECORD_MISC_KERNEL)
+		return &tasks->kernel;
+	if (cpumode != PERF_RECORD_MISC_USER)
+		return NULL;
+	thread = thread->leader;
+	return UNLIKELY(thread->before_exec.maps.count) ? &thread->before_exec : &thread->space;
+}
