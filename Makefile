@@ -21,9 +21,12 @@ COMMAND_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard *.c))
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
 TEST_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(filter-out %_test.c,$(wildcard tests/unit/*.c)))
 
-.PHONY: all unit-tests clean
+WORKLOADS := $(patsubst tests/%.c,build/%,$(wildcard tests/workloads/*.c))
+
+.PHONY: all unit-tests workloads clean
 all: $(PERF)
 unit-tests: $(UNIT_TESTS)
+workloads: $(WORKLOADS)
 
 $(PERF): $(COMMAND_OBJECTS) $(LIBRARY_OBJECTS)
 	$(CC) $(PROJECT_FLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
@@ -34,6 +37,12 @@ $(UNIT_TESTS): %: %.o $(TEST_SUPPORT) $(LIBRARY_OBJECTS)
 $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(PROJECT_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+# Every call keeps its frame. A workload adds flags with a line " * Build with: FLAGS".
+WORKLOAD_FLAGS := -O0 -g -fno-omit-frame-pointer -pthread -D_GNU_SOURCE $(WARNINGS)
+build/workloads/%: tests/workloads/%.c
+	@mkdir -p $(@D)
+	$(CC) $(WORKLOAD_FLAGS) -o $@ $< $(shell sed -n 's/^ \* Build with: //p' $<)
 
 clean:
 	$(RM) -r build perf
