@@ -1,0 +1,1 @@
+"""The parts of mkdata, which documents the language."""
