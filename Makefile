@@ -1,42 +1,64 @@
-# `make` builds ./perf. `make SANITIZE=1` builds build/sanitize/perf under ASan and UBSan.
+# make             builds ./perf
+# make demo        records a small program and shows its report
+# make check       runs the tests, or those named by TESTS=
+# make lint        runs the formatter, the linters and the layering check
+# make docs        builds the manual pages in build/man
+# make benchmark   compares speed with Debian's perf, for all rows or those named by ROWS=
+#
+# SANITIZE=1 builds and tests build/sanitize/perf under ASan and UBSan. WERROR=1 adds -Werror.
 
 LIBRARIES := libelf libtraceevent libzstd zlib
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wundef -Wvla -Wstrict-prototypes -Wmissing-prototypes \
 	-Wformat=2 -Wno-format-nonliteral -Wno-unused-parameter $(if $(WERROR),-Werror)
-PROJECT_FLAGS := -std=gnu11 -D_GNU_SOURCE -I. -pthread $(WARNINGS)
-LDLIBS := $(shell pkg-config --libs $(LIBRARIES)) -liberty -lm
+LANGUAGE := -std=gnu11 -D_GNU_SOURCE -I. -pthread
+# Expanded late, after any missing packages have been installed.
+LDLIBS = $(shell pkg-config --libs $(LIBRARIES)) -liberty -lm
 
 ifdef SANITIZE
 BUILD := build/sanitize
 PERF := $(BUILD)/perf
-PROJECT_FLAGS += -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+VARIANT := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 else
 BUILD := build/release
 PERF := perf
+VARIANT :=
 endif
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(VARIANT) $(CPPFLAGS) $(CFLAGS)
 
-LIBRARY_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard util/*/*.c arch/*/*.c))
-COMMAND_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard *.c))
-UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
-TEST_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(filter-out %_test.c,$(wildcard tests/unit/*.c)))
+objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
+LIBRARY_SOURCES := $(wildcard util/*/*.c arch/*/*.c bench/*.c)
+COMMAND_SOURCES := $(wildcard *.c)
+UNIT_SOURCES := $(wildcard tests/unit/*.c)
+WORKLOAD_SOURCES := $(wildcard tests/workloads/*.c)
+SOURCES := $(LIBRARY_SOURCES) $(COMMAND_SOURCES) $(UNIT_SOURCES)
 
-WORKLOADS := $(patsubst tests/%.c,build/%,$(wildcard tests/workloads/*.c))
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(filter %_test.c,$(UNIT_SOURCES)))
+WORKLOADS := $(patsubst tests/%.c,build/%,$(WORKLOAD_SOURCES))
+MANUAL := $(patsubst Documentation/%.adoc,build/man/%.1,$(wildcard Documentation/*.adoc))
+TESTS ?= $(UNIT_TESTS) $(wildcard tests/*.bats)
 
-.PHONY: all unit-tests workloads clean
+.PHONY: all unit-tests workloads docs demo check benchmark clean name-missing-packages
+.DELETE_ON_ERROR:
+
 all: $(PERF)
 unit-tests: $(UNIT_TESTS)
 workloads: $(WORKLOADS)
+docs: $(MANUAL)
 
-$(PERF): $(COMMAND_OBJECTS) $(LIBRARY_OBJECTS)
-	$(CC) $(PROJECT_FLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
+$(PERF): $(call objects,$(COMMAND_SOURCES)) $(BUILD)/libperf.a
+	$(COMPILE) $(LDFLAGS) -o $@ $^ $(LDLIBS)
 
-$(UNIT_TESTS): %: %.o $(TEST_SUPPORT) $(LIBRARY_OBJECTS)
-	$(CC) $(PROJECT_FLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS) -lcmocka
+$(UNIT_TESTS): %: %.o $(call objects,$(filter-out %_test.c,$(UNIT_SOURCES))) $(BUILD)/libperf.a
+	$(COMPILE) $(LDFLAGS) -o $@ $^ $(LDLIBS) -lcmocka
 
-$(BUILD)/%.o: %.c
+$(BUILD)/libperf.a: $(call objects,$(LIBRARY_SOURCES))
+	@$(RM) $@
+	$(AR) rcsT $@ $^
+
+$(BUILD)/%.o: %.c | name-missing-packages
 	@mkdir -p $(@D)
-	$(CC) $(PROJECT_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+	$(COMPILE) -MMD -MP -c -o $@ $<
 
 # Every call keeps its frame. A workload adds flags with a line " * Build with: FLAGS".
 WORKLOAD_FLAGS := -O0 -g -fno-omit-frame-pointer -pthread -D_GNU_SOURCE $(WARNINGS)
@@ -44,7 +66,33 @@ build/workloads/%: tests/workloads/%.c
 	@mkdir -p $(@D)
 	$(CC) $(WORKLOAD_FLAGS) -o $@ $< $(shell sed -n 's/^ \* Build with: //p' $<)
 
+build/man/%.1: Documentation/%.adoc
+	asciidoctor --backend manpage --verbose --failure-level INFO --out-file $@ $<
+
+name-missing-packages:
+	@scripts/packages name build
+
+# These three build in a second make, so that -j cannot compile before the packages are there.
+SUBMAKE_FLAGS = --silent $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+
+demo:
+	@scripts/packages install build
+	@$(MAKE) $(SUBMAKE_FLAGS) all build/workloads/split
+	./$(PERF) record -g -o build/demo.data build/workloads/split 1000
+	./$(PERF) report -i build/demo.data --stdio --no-children --percent-limit 1
+
+check:
+	@scripts/packages install build check
+	@$(MAKE) $(SUBMAKE_FLAGS) all workloads $(filter-out %.bats,$(TESTS))
+	@PERF='$(CURDIR)/$(PERF)' tests/run $(TESTS)
+
+benchmark:
+	@scripts/packages install build benchmark
+	@$(MAKE) $(SUBMAKE_FLAGS) all workloads
+	@tests/benchmark/run --perf $(PERF) $(BENCHMARK_FLAGS) $(ROWS)
+
 clean:
 	$(RM) -r build perf
 
--include $(wildcard $(BUILD)/*.d $(BUILD)/*/*.d $(BUILD)/*/*/*.d)
+include scripts/lint.mk
+-include $(patsubst %.c,$(BUILD)/%.d,$(SOURCES))
