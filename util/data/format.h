@@ -115,8 +115,10 @@ enum {
 	RECORD_BPF_METADATA = 84,
 	RECORD_SCHEDSTAT_CPU = 85,
 	RECORD_SCHEDSTAT_DOMAIN = 86,
-	/* simpleperf's own types start here. They can be longer than 64 KiB, and come in pieces. */
-	RECORD_SIMPLEPERF_FIRST = 32768,
+	/* simpleperf's own. It splits a record of more than 64 KiB into pieces. */
+	RECORD_SIMPLEPERF_SPLIT = 32772,
+	RECORD_SIMPLEPERF_SPLIT_END = 32773,
+	RECORD_SIMPLEPERF_EVENT_ID = 32774,
 	RECORD_SIMPLEPERF_TRACING_DATA = 32777,
 };
 

@@ -92,6 +92,8 @@ const char *recording_string(const struct recording *recording, u32 feature);
 /* Adds an event from an attr in the file's byte order and a cursor over its ids. */
 MUST_CHECK struct error *recording_add_event(struct recording *recording, struct cursor attr,
 					     struct cursor ids);
+/* An id that is already known stays with its first event. */
+void recording_add_id(struct recording *recording, struct recorded_event *event, u64 id);
 /* The event that a sample's id belongs to, or NULL. */
 struct recorded_event *recording_event_of_id(const struct recording *recording, u64 id);
 /* Whether any event's samples have any of these PERF_SAMPLE_* fields. */

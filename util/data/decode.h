@@ -1,0 +1,84 @@
+/* Turns the bytes of a whole record into a struct record. */
+#pragma once
+
+#include "util/data/record.h"
+#include "util/data/recording.h"
+
+struct decoder {
+	const struct recording *recording;
+	/* Holds the arrays of a record from the other byte order. */
+	u64 *scratch;
+	size_t scratch_used;
+};
+
+/* One counter of a PERF_SAMPLE_READ block. */
+struct counter_value {
+	u64 value;
+	u64 id;
+};
+
+void decoder_deinit(struct decoder *decoder);
+
+static ALWAYS_INLINE bool is_kernel_record(u32 type)
+{
+	return type >= PERF_RECORD_MMAP && type <= RECORD_CALLCHAIN_DEFERRED;
+}
+
+/* Where a kernel record's field_offsets count from, or NULL if it is too short to have them. */
+static ALWAYS_INLINE const u8 *fields_base(const struct field_offsets *offsets, const u8 *bytes,
+					   size_t size, bool is_sample)
+{
+	if (UNLIKELY(size < offsets->end))
+		return NULL;
+	return is_sample ? bytes : bytes + size - offsets->end;
+}
+
+static ALWAYS_INLINE const struct field_offsets *event_offsets(const struct recorded_event *event,
+							       bool is_sample)
+{
+	return is_sample ? &event->in_sample : &event->in_trailer;
+}
+
+/*
+ * The event of a kernel record. All events keep their id in the same place. Records that the tools
+ * make up have no valid id, and go to the first event; a sample with an unknown id gives NULL.
+ */
+static ALWAYS_INLINE const struct recorded_event *
+record_find_event(const struct recording *recording, const u8 *bytes, size_t size, bool is_sample)
+{
+	if (recording->events.count < 2)
+		return recording->events.count ? recording->events.items[0] : NULL;
+
+	const struct recorded_event *first = recording->events.items[0];
+	const struct field_offsets *offsets = event_offsets(first, is_sample);
+	size_t from_end = (size_t)offsets->end - offsets->id;
+	size_t at = is_sample ? offsets->id : size - from_end;
+
+	if (!offsets->id || at > size - sizeof(u64))
+		return first;
+
+	u64 id = load_u64(bytes + at, recording->swapped);
+	u32 index = intern_find(&recording->ids, id);
+
+	if (LIKELY(index != NO_ID))
+		return recording->event_of_id.items[index];
+	return is_sample && id ? NULL : first;
+}
+
+/* 0 for a record without a time. */
+static ALWAYS_INLINE u64 record_find_time(const struct recorded_event *event, const u8 *bytes,
+					  size_t size, bool is_sample, bool swap)
+{
+	const struct field_offsets *offsets = event_offsets(event, is_sample);
+	const u8 *base = fields_base(offsets, bytes, size, is_sample);
+	u64 time_ns = base && offsets->time ? load_u64(base + offsets->time, swap) : 0;
+
+	return time_ns == UINT64_MAX ? 0 : time_ns;
+}
+
+/* Returns false if the record is too short for its fields. Without an event, only the header. */
+bool decode_record(struct decoder *decoder, const u8 *bytes, const struct recorded_event *event,
+		   struct record *record);
+/* Counter `index` of a decoded sample with PERF_SAMPLE_READ. Returns false past the last one. */
+bool decode_counter(const struct record *record, bool swap, size_t index,
+		    struct counter_value *counter);

@@ -1,0 +1,168 @@
+#include "util/data/queue.h"
+
+#include "util/data/decode.h"
+#include "util/data/metadata.h"
+
+/* Records that need no ordering are handed out in batches that fit the cache. */
+#define BATCH_SIZE 2048
+/* Each record's size leads to the next, so without this the loop waits on memory at every step. */
+#define PREFETCH_DISTANCE 2048
+
+/* Without times on maps and names, only the stored order tells which samples they apply to. */
+static bool orders_by_time(const struct queue *queue)
+{
+	const struct recording *recording = queue->stream.recording;
+
+	if (queue->as_stored)
+		return false;
+	vec_for_each(event, &recording->events)
+		if ((*event)->in_trailer.time)
+			return true;
+	return !recording->events.count;
+}
+
+static struct error *read_tool_record(struct queue *queue, const u8 *bytes)
+{
+	struct stream *stream = &queue->stream;
+	struct cursor record =
+		cursor_over(bytes, raw_record_size(bytes, stream->swap), stream->swap);
+
+	TRY(metadata_read_record(stream->recording, record, &queue->pieces));
+	return stream_enter(stream, bytes);
+}
+
+static ALWAYS_INLINE void add_kernel_record(struct queue *queue, const u8 *bytes, u32 type,
+					    bool by_time)
+{
+	bool swap = queue->stream.swap;
+	size_t size = raw_record_size(bytes, swap);
+	bool is_sample = type == PERF_RECORD_SAMPLE;
+	const struct recorded_event *event =
+		record_find_event(queue->stream.recording, bytes, size, is_sample);
+	u64 time_ns = by_time && event ? record_find_time(event, bytes, size, is_sample, swap) : 0;
+
+	queue->newest_ns = MAX(queue->newest_ns, time_ns);
+	order_add(&queue->order, (struct order_entry){ time_ns, bytes, event });
+}
+
+/* Reads until a round or a batch is complete, or if `to_sample` until the first sample. */
+static struct error *read_round(struct queue *queue, bool to_sample)
+{
+	struct stream *stream = &queue->stream;
+	bool by_time = orders_by_time(queue);
+
+	for (size_t left = by_time || to_sample ? SIZE_MAX : BATCH_SIZE; left; left--) {
+		const u8 *bytes;
+
+		TRY(stream_next(stream, &bytes));
+		if (UNLIKELY(!bytes)) {
+			queue->ended = true;
+			return NULL;
+		}
+		__builtin_prefetch(bytes + PREFETCH_DISTANCE);
+
+		u32 type = raw_record_type(bytes, stream->swap);
+
+		if (UNLIKELY(queue->as_stored))
+			*vec_at_grown(&queue->offsets, queue->order.entries.count) =
+				stream_offset(stream, bytes);
+		if (LIKELY(type == PERF_RECORD_SAMPLE)) {
+			add_kernel_record(queue, bytes, PERF_RECORD_SAMPLE, by_time);
+			if (UNLIKELY(to_sample))
+				return NULL;
+			continue;
+		}
+		if (is_kernel_record(type)) {
+			add_kernel_record(queue, bytes, type, by_time);
+			continue;
+		}
+		if (queue->as_stored)
+			order_add(&queue->order, (struct order_entry){ .bytes = bytes });
+		if (type == RECORD_FINISHED_ROUND) {
+			queue->ready_ns = queue->previous_round_ns;
+			queue->previous_round_ns = queue->newest_ns;
+			if (!to_sample)
+				return NULL;
+		}
+		TRY(read_tool_record(queue, bytes));
+		if (type == RECORD_HEADER_ATTR)
+			by_time = orders_by_time(queue);
+	}
+	return NULL;
+}
+
+static void read_more(struct queue *queue, bool to_sample)
+{
+	queue->error = read_round(queue, to_sample);
+	queue->ended |= queue->error != NULL;
+	metadata_name_events(queue->stream.recording);
+	while (queue->block_times.count < queue->stream.retired.count)
+		vec_push(&queue->block_times, queue->newest_ns);
+}
+
+bool queue_read_ahead(struct queue *queue)
+{
+	if (queue->ended)
+		return false;
+	read_more(queue, false);
+	return true;
+}
+
+static void release_finished_blocks(struct queue *queue)
+{
+	size_t count = queue->finished_blocks;
+
+	if (!count)
+		return;
+	stream_release(&queue->stream, count);
+	queue->block_times.count -= count;
+	memmove(queue->block_times.items, queue->block_times.items + count,
+		queue->block_times.count * sizeof(u64));
+	queue->finished_blocks = 0;
+}
+
+const struct order_entry *queue_next_slow(struct queue *queue)
+{
+	struct order *order = &queue->order;
+
+	/* Offsets are kept by position, so the order must drop what was taken before more is added.
+	 */
+	if (queue->as_stored)
+		order_flush(order, 0);
+	while (order->next == order->ready) {
+		release_finished_blocks(queue);
+		if (!queue_read_ahead(queue) && order->next == order->entries.count)
+			return NULL;
+
+		u64 limit_ns = queue->ended ? UINT64_MAX : queue->ready_ns;
+
+		order_flush(order, limit_ns);
+		queue->flush_count++;
+		while (queue->finished_blocks < queue->block_times.count &&
+		       queue->block_times.items[queue->finished_blocks] <= limit_ns)
+			queue->finished_blocks++;
+	}
+	return order_take(order);
+}
+
+struct error *queue_init(struct queue *queue, struct recording *recording, int fd, bool as_stored)
+{
+	*queue = (struct queue){ .as_stored = as_stored, .pieces = output_for_memory() };
+	TRY(stream_init(&queue->stream, recording, fd));
+	/* Pipes and simpleperf's files describe their events in records before the first sample. */
+	read_more(queue, true);
+	if (!recording->events.count)
+		return TAKE(queue->error)
+			       ?: error_new("%s ends before its list of events", recording->name);
+	return NULL;
+}
+
+void queue_deinit(struct queue *queue)
+{
+	stream_deinit(&queue->stream);
+	order_deinit(&queue->order);
+	error_free(queue->error);
+	vec_deinit(&queue->block_times);
+	vec_deinit(&queue->offsets);
+	output_deinit(&queue->pieces);
+}
