@@ -4,10 +4,7 @@
  */
 #pragma once
 
-#include "util/base/intern.h"
-#include "util/data/record.h"
-#include "util/data/recording.h"
-#include "util/task/address_space.h"
+#include "util/task/mappings.h"
 
 /* A thread under one of its names. A rename or an exec gives the thread a new identity. */
 struct identity {
@@ -36,8 +33,6 @@ struct thread {
 };
 
 struct tasks {
-	const struct recording *recording;
-	struct objects *objects;
 	VEC(struct thread *) threads;
 	VEC(struct identity) identities;
 	struct address_space kernel;
@@ -48,10 +43,8 @@ struct tasks {
 	VEC(struct thread *) thread_of_tid;
 	struct thread *recent[256];
 	struct strings comms;
-	/* The paths in recording->build_ids, and for each the index of its entry. */
-	struct strings build_id_paths;
-	VEC(size_t) build_id_of_path;
-	size_t build_ids_seen;
+	struct mappings mappings;
+	struct object *kernel_object;
 	struct arena arena;
 };
 
@@ -76,6 +69,17 @@ static inline struct thread *tasks_thread(struct tasks *tasks, s32 pid, s32 tid)
 static inline const char *thread_comm(const struct tasks *tasks, const struct thread *thread)
 {
 	return tasks->identities.items[thread->identity].comm;
+}
+
+/* The thread of a sample. A sample in user code also shows that any exec has finished. */
+static inline struct thread *tasks_sampled_thread(struct tasks *tasks, const struct record *sample)
+{
+	struct thread *thread = tasks_thread(tasks, sample->id.pid, sample->id.tid);
+
+	if (UNLIKELY(thread->leader->before_exec.maps.count) &&
+	    record_cpumode(sample) == PERF_RECORD_MISC_USER)
+		address_space_deinit(&thread->leader->before_exec);
+	return thread;
 }
 
 /* The address space that a thread's addresses of this cpumode lie in. NULL for guests. */

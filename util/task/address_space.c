@@ -1,0 +1,111 @@
+#include "util/task/address_space.h"
+
+/* The index of the first map that ends after an address. */
+static size_t first_ending_after(const struct address_space *space, u64 addr)
+{
+	const struct map *maps = space->maps.items;
+	size_t low = 0;
+
+	for (size_t count = space->maps.count; count;) {
+		size_t half = count / 2;
+		bool after = maps[low + half].end <= addr;
+
+		low += after ? half + 1 : 0;
+		count = after ? count - half - 1 : half;
+	}
+	return low;
+}
+
+const struct map *address_space_find(struct address_space *space, u64 runtime_addr)
+{
+	if (!space || !space->maps.count)
+		return NULL;
+
+	const struct map *map = &space->maps.items[space->recent];
+
+	if (runtime_addr - map->start < map->end - map->start)
+		return map;
+
+	size_t index = first_ending_after(space, runtime_addr);
+
+	if (index == space->maps.count || space->maps.items[index].start > runtime_addr)
+		return NULL;
+	space->recent = (u32)index;
+	return &space->maps.items[index];
+}
+
+static bool same_mapping(const struct map *a, const struct map *b)
+{
+	return a->object == b->object && a->bias == b->bias;
+}
+
+/* Adds a piece to the right of the others, joined to the last if it continues that. */
+static void add_piece(struct map *pieces, size_t *count, struct map piece)
+{
+	if (!piece.object || piece.start >= piece.end)
+		return;
+	if (*count && same_mapping(&pieces[*count - 1], &piece))
+		pieces[*count - 1].end = piece.end;
+	else
+		pieces[(*count)++] = piece;
+}
+
+/* Puts a map, or a hole if it has no object, in place of all that it overlaps. */
+static void overwrite(struct address_space *space, struct map map)
+{
+	size_t first = first_ending_after(space, map.start);
+	size_t end = first;
+	struct map pieces[3];
+	size_t count = 0;
+
+	vec_reserve(&space->maps, space->maps.count + 2);
+
+	struct map *maps = space->maps.items;
+
+	while (end < space->maps.count && maps[end].start < map.end)
+		end++;
+	if (first < end)
+		add_piece(pieces, &count,
+			  (struct map){ maps[first].start, map.start, maps[first].bias,
+					maps[first].object });
+	add_piece(pieces, &count, map);
+	if (first < end)
+		add_piece(pieces, &count,
+			  (struct map){ map.end, maps[end - 1].end, maps[end - 1].bias,
+					maps[end - 1].object });
+	memmove(maps + first + count, maps + end, (space->maps.count - end) * sizeof(*maps));
+	memcpy(maps + first, pieces, count * sizeof(*maps));
+	space->maps.count += count - (end - first);
+	space->recent = 0;
+}
+
+bool address_space_insert(struct address_space *space, struct map map)
+{
+	const struct map *old = address_space_find(space, map.start);
+
+	/* A JIT that flips the protection of its code maps the same range over and over. */
+	if (map.start >= map.end || (old && same_mapping(old, &map) && map.end <= old->end))
+		return false;
+	overwrite(space, map);
+	return true;
+}
+
+void address_space_remove(struct address_space *space, u64 start, u64 end)
+{
+	if (start < end)
+		overwrite(space, (struct map){ .start = start, .end = end });
+}
+
+void address_space_copy(struct address_space *to, const struct address_space *from)
+{
+	address_space_deinit(to);
+	*to = *from;
+	to->maps.items = xmemdup(from->maps.items, from->maps.count * sizeof(struct map));
+	to->maps.capacity = from->maps.count;
+}
+
+void address_space_deinit(struct address_space *space)
+{
+	vec_deinit(&space->maps);
+	*space = (struct address_space){};
+}

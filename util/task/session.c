@@ -1,0 +1,79 @@
+#include "util/task/session.h"
+
+#include <inttypes.h>
+
+#include "util/base/log.h"
+
+#define OPTIONS struct reader_options
+const struct option_spec reader_option_table[] = {
+	OPT_VALUE('i', "input", "file", path,
+		  "the recording, or - for standard input (default: perf.data)"),
+	OPT_FLAG('f', "force", force, "trust files that belong to another user"),
+	{},
+};
+#undef OPTIONS
+
+#define OPTIONS struct session_options
+const struct option_spec session_option_table[] = {
+	OPT_GROUP(reader, reader_option_table),
+	OPT_VALUE(0, "symfs", "folder", symbols.symfs,
+		  "look for files with symbols under this folder"),
+	OPT_VALUE(0, "kallsyms", "file", symbols.kallsyms,
+		  "take kernel symbols from this copy of /proc/kallsyms"),
+	OPT_FLAG(0, "no-demangle", symbols.no_demangle, "leave C++ and Rust names mangled"),
+	{},
+};
+
+struct error *session_open(struct session *session, const struct session_options *options)
+{
+	struct symbol_options symbols = options->symbols;
+
+	symbols.force = options->reader.force;
+	TRY(reader_open(&options->reader, &session->reader));
+	session->recording = reader_recording(session->reader);
+	TRY(objects_create(&symbols, recording_string(session->recording, FEATURE_OSRELEASE),
+			   &session->objects));
+	tasks_init(&session->tasks, session->recording, session->objects);
+	return NULL;
+}
+
+void session_close(struct session *session)
+{
+	tasks_deinit(&session->tasks);
+	if (session->objects)
+		objects_destroy(session->objects);
+	reader_close(session->reader);
+}
+
+struct error *session_next(struct session *session, const struct record **result)
+{
+	TRY(reader_next(session->reader, result));
+
+	const struct record *record = *result;
+
+	if (UNLIKELY(!record))
+		return NULL;
+	if (LIKELY(record->type == PERF_RECORD_SAMPLE)) {
+		session->thread = tasks_sampled_thread(&session->tasks, record);
+		session->sample_count++;
+	} else if (record->type == PERF_RECORD_LOST) {
+		session->lost_records += record->lost.count;
+	} else if (record->type == PERF_RECORD_LOST_SAMPLES) {
+		session->lost_samples += record->lost.count;
+	} else {
+		tasks_apply(&session->tasks, record);
+	}
+	return NULL;
+}
+
+void session_warn(struct session *session)
+{
+	u64 lost = session_lost(session);
+
+	if (lost)
+		log_warning("%" PRIu64 " samples (%.2f%%) were lost while recording; a larger -m "
+				       "or a lower -F avoids that",
+			    lost,
+			    100.0 * (double)lost / ((double)lost + (double)session->sample_count));
+	objects_warn(session->objects);
+}

@@ -1,0 +1,184 @@
+#include "util/task/tasks.h"
+
+#include <stdio.h>
+
+#include "util/base/output.h"
+
+#define IDLE_NAME "swapper"
+
+static const char *intern_comm(struct tasks *tasks, const char *name)
+{
+	CLEANUP(output_deinit) struct output escaped = output_for_memory();
+
+	output_text(&escaped, name);
+	return strings_text(&tasks->comms, strings_intern(&tasks->comms, output_string(&escaped)));
+}
+
+static void add_identity(struct tasks *tasks, struct thread *thread, const char *comm)
+{
+	thread->identity = (u32)tasks->identities.count;
+	vec_push(&tasks->identities, { thread->pid, thread->tid, comm, thread->index });
+}
+
+/* A thread's first name also holds for the samples before it. The idle task keeps its one name. */
+static void name_thread(struct tasks *tasks, struct thread *thread, const char *comm)
+{
+	if (!thread->named)
+		tasks->identities.items[thread->identity].comm = comm;
+	else if (thread->tid && comm != thread_comm(tasks, thread))
+		add_identity(tasks, thread, comm);
+	thread->named = true;
+}
+
+static struct thread *find_thread(const struct tasks *tasks, s32 tid)
+{
+	u32 index = intern_find(&tasks->tids, tid);
+
+	return index == NO_ID ? NULL : tasks->thread_of_tid.items[index];
+}
+
+static void join_process(struct tasks *tasks, struct thread *thread, s32 pid)
+{
+	thread->pid = pid;
+	tasks->identities.items[thread->identity].pid = pid;
+	if (pid != -1 && pid != thread->tid)
+		thread->leader = tasks_thread(tasks, pid, pid);
+}
+
+static struct thread *new_thread(struct tasks *tasks, s32 pid, s32 tid)
+{
+	struct thread *thread = arena_alloc(&tasks->arena, sizeof(*thread));
+	char name[sizeof(":-2147483648")];
+
+	*thread =
+		(struct thread){ .index = (u32)tasks->threads.count, .tid = tid, .leader = thread };
+	vec_push(&tasks->threads, thread);
+	*vec_at_grown(&tasks->thread_of_tid, intern(&tasks->tids, tid)) = thread;
+	snprintf(name, sizeof(name), ":%d", tid);
+	add_identity(tasks, thread, intern_comm(tasks, tid ? name : IDLE_NAME));
+	thread->named = !tid;
+	join_process(tasks, thread, pid);
+	tasks->recent[(u32)tid % ARRAY_SIZE(tasks->recent)] = thread;
+	return thread;
+}
+
+struct thread *tasks_thread_slow(struct tasks *tasks, s32 pid, s32 tid)
+{
+	struct thread *thread = find_thread(tasks, tid);
+
+	/* A tid that turns up in another process has been used again, and its FORK was not seen. */
+	if (!thread || (pid > 0 && thread->pid > 0 && pid != thread->pid && tid > 0))
+		return new_thread(tasks, pid, tid);
+	if (thread->pid == -1)
+		join_process(tasks, thread, pid);
+	tasks->recent[(u32)tid % ARRAY_SIZE(tasks->recent)] = thread;
+	return thread;
+}
+
+void tasks_init(struct tasks *tasks, const struct recording *recording, struct objects *objects)
+{
+	*tasks = (struct tasks){ .mappings = { .recording = recording, .objects = objects } };
+}
+
+void tasks_deinit(struct tasks *tasks)
+{
+	vec_for_each(thread, &tasks->threads) {
+		address_space_deinit(&(*thread)->space);
+		address_space_deinit(&(*thread)->before_exec);
+	}
+	vec_deinit(&tasks->threads);
+	vec_deinit(&tasks->identities);
+	address_space_deinit(&tasks->kernel);
+	intern_deinit(&tasks->tids);
+	vec_deinit(&tasks->thread_of_tid);
+	strings_deinit(&tasks->comms);
+	mappings_deinit(&tasks->mappings);
+	arena_deinit(&tasks->arena);
+}
+
+static void apply_comm(struct tasks *tasks, const struct record *record)
+{
+	struct thread *thread = tasks_thread(tasks, record->comm.pid, record->comm.tid);
+	struct thread *leader = thread->leader;
+
+	name_thread(tasks, thread, intern_comm(tasks, record->comm.name));
+	if (record->misc & PERF_RECORD_MISC_COMM_EXEC) {
+		address_space_deinit(&leader->before_exec);
+		leader->before_exec = leader->space;
+		leader->space = (struct address_space){};
+	}
+}
+
+static void apply_fork(struct tasks *tasks, const struct record *record)
+{
+	const struct task_record *fork = &record->task;
+	struct thread *parent = tasks_thread(tasks, fork->parent_pid, fork->parent_tid);
+
+	if (!fork->tid)
+		return;
+
+	struct thread *child = new_thread(tasks, fork->pid, fork->tid);
+
+	if (parent->named)
+		name_thread(tasks, child, thread_comm(tasks, parent));
+	/* The flag marks a task that was already running, whose own maps follow. */
+	if (child->leader == child && !(record->misc & PERF_RECORD_MISC_FORK_EXEC))
+		address_space_copy(&child->space, &parent->leader->space);
+}
+
+static void add_map(struct tasks *tasks, struct address_space *space, struct map map)
+{
+	if (map.object && address_space_insert(space, map))
+		space->stamp = ++tasks->stamp;
+}
+
+static void apply_mmap(struct tasks *tasks, const struct record *record)
+{
+	u32 cpumode = record_cpumode(record);
+
+	if (cpumode == PERF_RECORD_MISC_KERNEL) {
+		struct map map =
+			mappings_kernel(&tasks->mappings, &record->mmap, tasks->kernel_object);
+
+		if (map.object && map.object->spec.kind == OBJECT_KERNEL)
+			tasks->kernel_object = map.object;
+		add_map(tasks, &tasks->kernel, map);
+	} else if (cpumode != PERF_RECORD_MISC_GUEST_KERNEL) {
+		struct thread *thread = tasks_thread(tasks, record->mmap.pid, record->mmap.tid);
+
+		add_map(tasks, &thread->leader->space,
+			mappings_user(&tasks->mappings, &record->mmap));
+	}
+}
+
+static void apply_ksymbol(struct tasks *tasks, const struct ksymbol_record *ksymbol)
+{
+	if (ksymbol->flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER) {
+		address_space_remove(&tasks->kernel, ksymbol->start,
+				     ksymbol->start + ksymbol->size);
+		tasks->kernel.stamp = ++tasks->stamp;
+	} else {
+		add_map(tasks, &tasks->kernel, mappings_ksymbol(&tasks->mappings, ksymbol));
+	}
+}
+
+void tasks_apply(struct tasks *tasks, const struct record *record)
+{
+	switch (record->type) {
+	case PERF_RECORD_COMM:
+		apply_comm(tasks, record);
+		break;
+	case PERF_RECORD_FORK:
+		apply_fork(tasks, record);
+		break;
+	case PERF_RECORD_MMAP:
+	case PERF_RECORD_MMAP2:
+		apply_mmap(tasks, record);
+		break;
+	case PERF_RECORD_KSYMBOL:
+		apply_ksymbol(tasks, &record->ksymbol);
+		break;
+	default:
+		break;
+	}
+}
