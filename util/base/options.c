@@ -133,7 +133,7 @@ static struct error *refuse_option(const struct parser *parser, const char *word
 	size_t completions = 0;
 
 	vec_for_each(row, &parser->rows)
-		if (row->name && strlen(typed) > 1) {
+		if (row->name && (is_long || strlen(typed) > 1)) {
 			nearest_offer(&nearest, row->name);
 			completions += starts_with(row->name, typed);
 		}

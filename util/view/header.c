@@ -175,7 +175,10 @@ static void print_sample_times(const struct printer *p)
 /* Writes a stored bitmap as a list of ranges, and returns how many bits are set. */
 static u64 copy_bitmap(struct output *out, struct cursor *in)
 {
-	u64 size = cursor_u64(in), word = 0, set = 0, run = 0;
+	u64 size = cursor_u64(in);
+	u64 word = 0;
+	u64 set = 0;
+	u64 run = 0;
 
 	for (u64 bit = 0; bit <= size && !in->overrun; bit++, word >>= 1) {
 		if (bit % 64 == 0 && bit < size)

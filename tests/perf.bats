@@ -1,0 +1,78 @@
+# Dispatch, help, version, and the agreement of each command's help with its manual page.
+load helpers
+
+commands() { "$PERF" | awk '/^   [a-z]/ { print $1 }'; }
+
+# A filter from lines that start with options to the options alone, without any no- in front.
+option_names() {
+	sed -E 's/\[no-\]//; s/--no-/--/g' | grep -oE -- '(^|[ *])--?[A-Za-z][A-Za-z0-9-]*' |
+		tr -d ' *' | sort -u
+}
+
+@test "perf alone, help and --help list the commands" {
+	run -0 "$PERF"
+	assert_matches "$output" '^   version +[A-Z]'
+	assert_equal "$("$PERF" help)" "$output"
+	assert_equal "$("$PERF" --help)" "$output"
+}
+
+@test "help COMMAND, -h and --help print the same on standard output" {
+	for command in $(commands | grep -vx help); do
+		run -0 --separate-stderr "$PERF" help "$command"
+		assert_contains "$output" "Usage: perf $command"
+		assert_equal "$stderr" ""
+		assert_equal "$("$PERF" "$command" -h)" "$output"
+		assert_equal "$("$PERF" "$command" --help)" "$output"
+	done
+}
+
+@test "each command's help and manual page name the same options" {
+	for command in $(commands | grep -vx help); do
+		echo "perf-$command.adoc (-) against perf $command -h (+)"
+		assert_equal \
+			"$("$PERF" "$command" -h |
+				grep -oE -- '^ {4,8}(-[A-Za-z](, )?)?(--[][a-z0-9-]*[a-z0-9])?' | option_names)" \
+			"$(grep -E '^\*+-.*::' "$ROOT/Documentation/perf-$command.adoc" |
+				sed 's/::.*//' | option_names)"
+	done
+}
+
+@test "perf(1) names every command" {
+	for command in $(commands | grep -vx help); do
+		grep -qF "*perf-$command*(1)" "$ROOT/Documentation/perf.adoc" || fail "no $command"
+	done
+}
+
+@test "version has the layout that other programs parse" {
+	run -0 "$PERF" version
+	assert_matches "$output" '^perf version [0-9]+\.[0-9]+'
+	assert_equal "$("$PERF" --version)" "$output"
+	run -0 "$PERF" version --build-options
+	assert_contains "$output" "zstd: [ on  ]"
+}
+
+@test "a mistyped command gets the nearest match" {
+	run -1 --separate-stderr "$PERF" verison
+	assert_contains "$stderr" "'verison' is not a perf command; did you mean 'version'?"
+	assert_equal "$output" ""
+	run -1 "$PERF" help verison
+	assert_contains "$output" "did you mean 'version'?"
+	run -1 "$PERF" xyzzy
+	assert_contains "$output" "see 'perf help'"
+}
+
+@test "a mistyped option gets the nearest match and the usage status" {
+	run -129 "$PERF" version --biuld-options
+	assert_contains "$output" "did you mean '--build-options'?"
+}
+
+@test "an error message does not pass escape sequences on" {
+	run -1 "$PERF" $'\e[2J'
+	assert_contains "$output" '\x1b[2J'
+}
+
+@test "output that cannot be written is an error" {
+	version_to_full_disk() { "$PERF" version >/dev/full; }
+	run -1 version_to_full_disk
+	assert_contains "$output" "No space left on device"
+}
