@@ -15,6 +15,7 @@
 
 #include "util/base/build_id.h"
 #include "util/base/error.h"
+#include "util/symbol/symbol.h"
 
 enum object_kind {
 	OBJECT_FILE,
@@ -59,14 +60,6 @@ struct object {
 	const char *long_name;
 	const char *short_name;
 	struct object_symbols *symbols;
-};
-
-struct symbol {
-	/* An object address. */
-	u64 start;
-	u32 size;
-	/* Private. Use object_symbol_name. */
-	u32 name;
 };
 
 struct objects;

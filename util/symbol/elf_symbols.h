@@ -1,0 +1,37 @@
+/* The symbols that an ELF file lists, and where in the file their addresses lie. */
+#pragma once
+
+#include "util/symbol/elf_file.h"
+#include "util/symbol/symbol_table.h"
+
+struct segment {
+	u64 elf_addr;
+	u64 size;
+	u64 file_offset;
+};
+
+/* The loadable segments. */
+typedef VEC(struct segment) segment_list;
+
+void segments_read(segment_list *segments, Elf *elf);
+/* Works out from a debug file, whose own offsets are stale, the layout of the file that ran. */
+void segments_infer(segment_list *segments, Elf *debug);
+/* False for an address that has no bytes in the file. */
+bool segments_file_offset(const segment_list *segments, u64 elf_addr, u64 *file_offset);
+
+/* A section of symbols with its strings. */
+struct elf_symbols {
+	Elf_Data *data;
+	size_t count;
+	const char *strings;
+	/* Every offset below this starts a string that ends in a NUL. */
+	size_t strings_size;
+};
+
+/* The section of type SHT_SYMTAB or SHT_DYNSYM. Empty if there is none, or `elf` is NULL. */
+struct elf_symbols elf_symbols_of(Elf *elf, u32 type);
+/* The symbol's name, or NULL if it has none or there is no such symbol. */
+const char *elf_symbols_get(const struct elf_symbols *symbols, size_t index, GElf_Sym *symbol);
+
+/* Adds functions, variables and labels in code. Their names stay in the file, which must last. */
+void elf_add_symbols(struct symbol_table *table, Elf *elf, u32 type, const segment_list *segments);

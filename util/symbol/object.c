@@ -1,0 +1,248 @@
+#include "util/symbol/object.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+
+#include "util/base/log.h"
+#include "util/base/output.h"
+#include "util/base/text.h"
+#include "util/symbol/load_queue.h"
+#include "util/symbol/source.h"
+
+#define MAX_LISTED_PROBLEMS 5
+
+struct object_symbols {
+	/* First, so that a job leads back here. */
+	struct load_job job;
+	/* A look-up has been made, so the source is loaded. */
+	atomic_bool used;
+	bool warned;
+	struct symbol_source source;
+	struct object *object;
+	struct objects *owner;
+	/* For a module, the kernel whose kallsyms lists it. */
+	struct object *kernel;
+};
+
+struct objects {
+	struct source_context context;
+	struct load_queue queue;
+	/* The bytes of each spec, by id. */
+	struct strings specs;
+	VEC(struct object *) all;
+	/* For modules: the last kernel added, and until then one that nothing is known about. */
+	struct object *kernel;
+	struct object *unknown_kernel;
+	struct arena arena;
+};
+
+static struct symbol_source *use_source(struct object *object)
+{
+	struct object_symbols *symbols = object->symbols;
+
+	if (UNLIKELY(!atomic_load_explicit(&symbols->used, memory_order_acquire))) {
+		load_queue_finish(&symbols->owner->queue, &symbols->job);
+		if (symbols->kernel)
+			symbols->kernel->symbols->used = true;
+		symbols->used = true;
+	}
+	return &symbols->source;
+}
+
+static void load_ksymbol(struct symbol_source *source, const struct object_spec *spec,
+			 const struct source_context *context)
+{
+	symbol_table_add(&source->table, (struct symbol){ .size = UINT32_MAX, .name = spec->path });
+	symbol_table_index(&source->table, INNERMOST_WINS);
+}
+
+static void load(struct load_job *job)
+{
+	static source_loader *const loaders[] = {
+		[OBJECT_FILE] = source_load_file,    [OBJECT_VDSO] = source_load_vdso,
+		[OBJECT_JIT] = source_load_perf_map, [OBJECT_KERNEL] = source_load_kernel,
+		[OBJECT_KSYMBOL] = load_ksymbol,     [OBJECT_DATA] = NULL,
+	};
+	struct object_symbols *symbols = (struct object_symbols *)job;
+	const struct object_spec *spec = &symbols->object->spec;
+
+	if (spec->kind == OBJECT_MODULE) {
+		load_queue_finish(&symbols->owner->queue, &symbols->kernel->symbols->job);
+		source_load_module(&symbols->source, spec, &symbols->kernel->symbols->source);
+	} else if (loaders[spec->kind]) {
+		loaders[spec->kind](&symbols->source, spec, &symbols->owner->context);
+	}
+}
+
+static const char *copy_or_null(struct arena *arena, const char *text)
+{
+	return text ? arena_strdup(arena, text) : NULL;
+}
+
+static const char *make_short_name(struct arena *arena, const struct object *object)
+{
+	if (object->spec.kind == OBJECT_JIT)
+		return arena_printf(arena, "[JIT] tid %d", object->spec.pid);
+	if (object->spec.kind == OBJECT_MODULE) {
+		AUTO_FREE char *name = module_name_of(object->long_name);
+
+		return arena_printf(arena, "[%s]", name);
+	}
+	return *basename(object->long_name) ? basename(object->long_name) : object->long_name;
+}
+
+static struct object *object_create(struct objects *objects, const struct object_spec *spec, u32 id)
+{
+	struct arena *arena = &objects->arena;
+	struct object *object = arena_alloc(arena, sizeof(*object));
+
+	object->id = id;
+	object->spec = *spec;
+	object->symbols = arena_alloc(arena, sizeof(*object->symbols));
+	object->symbols->object = object;
+	object->symbols->owner = objects;
+	object->symbols->kernel = spec->kind == OBJECT_MODULE ? objects->kernel : NULL;
+	object->spec.path = arena_strdup(arena, spec->path);
+	object->spec.anchor_name = copy_or_null(arena, spec->anchor_name);
+	object->long_name = text_escape(arena, spec->path);
+	object->short_name = make_short_name(arena, object);
+	if (spec->kind == OBJECT_KERNEL)
+		objects->kernel = object;
+	return object;
+}
+
+static struct error *check_path(const char *option, const char *path, bool wants_folder)
+{
+	struct stat status;
+
+	if (!path)
+		return NULL;
+	if (stat(path, &status) || access(path, wants_folder ? X_OK : R_OK))
+		return error_errno(errno, "cannot use %s %s", option, path);
+	if (S_ISDIR(status.st_mode) != wants_folder)
+		return error_errno(wants_folder ? ENOTDIR : EISDIR, "cannot use %s %s", option,
+				   path);
+	return NULL;
+}
+
+static const char *find_cache_folder(struct arena *arena)
+{
+	const char *chosen = getenv("PERF_BUILDID_DIR");
+	const char *home = getenv("HOME");
+
+	if (chosen)
+		return arena_strdup(arena, chosen);
+	return home ? arena_printf(arena, "%s/.debug", home) : NULL;
+}
+
+struct error *objects_create(const struct symbol_options *options, const char *kernel_release,
+			     struct objects **created)
+{
+	const struct object_spec unknown_kernel = { OBJECT_KERNEL, .path = "[kernel.kallsyms]" };
+
+	TRY(check_path("--symfs", options->symfs, true));
+	TRY(check_path("--kallsyms", options->kallsyms, false));
+
+	struct objects *objects = xcalloc(1, sizeof(*objects));
+	struct source_context *context = &objects->context;
+
+	context->options = *options;
+	context->options.symfs = arena_strdup(&objects->arena, options->symfs ?: "");
+	context->options.kallsyms = copy_or_null(&objects->arena, options->kallsyms);
+	context->kernel_release = copy_or_null(&objects->arena, kernel_release);
+	context->cache_folder = find_cache_folder(&objects->arena);
+	load_queue_init(&objects->queue, load);
+	objects->unknown_kernel = object_create(objects, &unknown_kernel, NO_ID);
+	*created = objects;
+	return NULL;
+}
+
+void objects_destroy(struct objects *objects)
+{
+	if (!objects)
+		return;
+	objects->context.stop = true;
+	load_queue_deinit(&objects->queue);
+	vec_for_each(object, &objects->all)
+		source_deinit(&(*object)->symbols->source);
+	source_deinit(&objects->unknown_kernel->symbols->source);
+	vec_deinit(&objects->all);
+	strings_deinit(&objects->specs);
+	arena_deinit(&objects->arena);
+	free(objects);
+}
+
+struct object *objects_intern(struct objects *objects, const struct object_spec *spec)
+{
+	CLEANUP(output_deinit) struct output key = output_for_memory();
+
+	output_char(&key, (char)spec->kind);
+	output_bytes(&key, spec->build_id.bytes, sizeof(spec->build_id.bytes));
+	output_bytes(&key, &spec->pid, sizeof(spec->pid));
+	output_bytes(&key, &spec->anchor_addr, sizeof(spec->anchor_addr));
+	output_bytes(&key, spec->path, strlen(spec->path) + 1);
+	output_str(&key, spec->anchor_name ?: "");
+
+	u32 id = strings_intern_bytes(&objects->specs, key.start, output_size(&key));
+
+	if (id == objects->all.count)
+		vec_push(&objects->all, object_create(objects, spec, id));
+	return objects->all.items[id];
+}
+
+size_t objects_count(const struct objects *objects)
+{
+	return objects->all.count;
+}
+
+struct object *objects_at(const struct objects *objects, u32 id)
+{
+	return objects->all.items[id];
+}
+
+void object_prefetch(struct object *object)
+{
+	if (object->spec.kind != OBJECT_DATA && object->spec.kind != OBJECT_KSYMBOL)
+		load_queue_announce(&object->symbols->owner->queue, &object->symbols->job);
+}
+
+const struct symbol *object_find_symbol(struct object *object, u64 object_addr)
+{
+	return symbol_table_find(&use_source(object)->table, object_addr);
+}
+
+const char *object_symbol_name(struct object *object, const struct symbol *symbol)
+{
+	struct object_symbols *symbols = object->symbols;
+
+	return symbol_table_name(&symbols->source.table, symbol,
+				 !symbols->owner->context.options.no_demangle);
+}
+
+/* `counts` has the problems so far: the others, and the minor ones. */
+static void warn_of(struct object_symbols *symbols, size_t counts[2])
+{
+	const struct symbol_source *source = &symbols->source;
+
+	if (!symbols->used || symbols->warned || !source->problem)
+		return;
+	symbols->warned = true;
+	if (counts[source->problem_is_minor]++ >= MAX_LISTED_PROBLEMS)
+		log_debug("%s", source->problem);
+	else if (source->problem_is_minor)
+		log_hint("%s", source->problem);
+	else
+		log_warning("%s", source->problem);
+}
+
+void objects_warn(struct objects *objects)
+{
+	size_t counts[2] = {};
+
+	warn_of(objects->unknown_kernel->symbols, counts);
+	vec_for_each(object, &objects->all)
+		warn_of((*object)->symbols, counts);
+	if (counts[0] > MAX_LISTED_PROBLEMS && log_level < LOG_VERBOSE)
+		log_warning("no symbols for %zu more objects; -v lists them",
+			    counts[0] - MAX_LISTED_PROBLEMS);
+}

@@ -1,0 +1,35 @@
+#include "util/symbol/source.h"
+
+#include <sys/utsname.h>
+
+void source_deinit(struct symbol_source *source)
+{
+	symbol_table_deinit(&source->table);
+	elf_end(source->elf);
+	elf_end(source->debug);
+	listing_deinit(&source->listing);
+	strings_deinit(&source->module_names);
+	vec_for_each(module, &source->modules)
+		symbol_table_deinit(module);
+	vec_deinit(&source->modules);
+	free(source->problem);
+}
+
+void source_complain(struct symbol_source *source, const char *format, ...)
+{
+	va_list args;
+
+	if (source->problem)
+		return;
+	va_start(args, format);
+	source->problem = xvasprintf(format, args);
+	va_end(args);
+}
+
+bool source_release_is_running(const struct source_context *context)
+{
+	struct utsname running;
+
+	return context->kernel_release && !uname(&running) &&
+	       !strcmp(running.release, context->kernel_release);
+}

@@ -1,0 +1,57 @@
+/*
+ * Where an object's symbols come from. A loader runs once for an object, on any thread. It never
+ * fails: it leaves the table indexed or empty, and says in `problem` why names are missing.
+ */
+#pragma once
+
+#include "util/base/intern.h"
+#include "util/symbol/elf_file.h"
+#include "util/symbol/listing.h"
+#include "util/symbol/object.h"
+#include "util/symbol/symbol_table.h"
+
+/* What all the loaders of one recording share. */
+struct source_context {
+	/* `symfs` is "" for the root. */
+	struct symbol_options options;
+	/* The recording's, or NULL. */
+	const char *kernel_release;
+	/* Linux perf's build-id cache, or NULL. */
+	const char *cache_folder;
+	/* The result is no longer wanted. */
+	atomic_bool stop;
+};
+
+struct symbol_source {
+	struct symbol_table table;
+	/* What the table's names point into: the file that ran, its debug file, or a text. */
+	Elf *elf;
+	Elf *debug;
+	struct listing listing;
+	/* For the kernel: its modules' names, their symbols, and whether these are the live ones.
+	 */
+	struct strings module_names;
+	VEC(struct symbol_table) modules;
+	bool is_live;
+	/* A sentence for the user, or NULL. */
+	char *problem;
+	/* The recording does not identify the object, so the problem is worth only a hint. */
+	bool problem_is_minor;
+};
+
+void source_deinit(struct symbol_source *source);
+/* Keeps only the first problem. */
+PRINTF_LIKE(2, 3) void source_complain(struct symbol_source *source, const char *format, ...);
+/* Whether the recording names the release of the running kernel. */
+bool source_release_is_running(const struct source_context *context);
+
+typedef void source_loader(struct symbol_source *source, const struct object_spec *spec,
+			   const struct source_context *context);
+
+source_loader source_load_file, source_load_vdso, source_load_perf_map, source_load_kernel;
+
+/* `kernel` has been loaded, and must last as long as the module does. */
+void source_load_module(struct symbol_source *source, const struct object_spec *spec,
+			const struct symbol_source *kernel);
+/* As the kernel names a module: "ath9k_hw" for ".../ath9k-hw.ko.xz". The caller frees it. */
+char *module_name_of(const char *path);

@@ -1,0 +1,260 @@
+/* The symbols of the kernel and its modules, from kallsyms or else from vmlinux. */
+#include <ctype.h>
+#include <errno.h>
+#include <fcntl.h>
+
+#include "util/base/text.h"
+#include "util/symbol/build_id_read.h"
+#include "util/symbol/debug_file.h"
+#include "util/symbol/elf_symbols.h"
+
+#define LIVE_KALLSYMS "/proc/kallsyms"
+/* kallsyms has no sizes. This keeps the last symbol of a section from claiming all that follows. */
+#define MAX_SYMBOL_SIZE (1 << 20)
+#define MIN_PAGE_SIZE 4096
+/* Lines average more than this. */
+#define SHORT_LINE_LENGTH 32
+
+/* Parses "ADDRESS TYPE NAME", with "[MODULE]" after it or else *module set to NULL. */
+static bool parse_line(char *line, struct symbol *symbol, char *type, char **module)
+{
+	if (!listing_take_hex(&line, &symbol->start) || !line[0] || !isblank((u8)line[1]))
+		return false;
+	*type = *line++;
+	while (isblank((u8)*line))
+		line++;
+
+	char *end = line + strcspn(line, " \t");
+
+	*module = *end ? strchr(end, '[') : NULL;
+	if (*module)
+		*strchrnul(++*module, ']') = '\0';
+	*end = '\0';
+	symbol->name = line;
+	symbol->size = MAX_SYMBOL_SIZE;
+	symbol->unsized = true;
+	symbol->binding = *type == 'W' || *type == 'w' ? BINDING_WEAK
+			  : isupper((u8)*type)	       ? BINDING_GLOBAL
+						       : BINDING_LOCAL;
+	return true;
+}
+
+static void add_module_symbol(struct symbol_source *kernel, const char *module,
+			      struct symbol symbol)
+{
+	u32 id = strings_intern(&kernel->module_names, module);
+
+	symbol_table_add(vec_at_grown(&kernel->modules, id), symbol);
+}
+
+/* Undoes KASLR, given where the source of the symbols has the anchor, or 0. */
+static void index_kernel(struct symbol_source *kernel, const struct object_spec *spec,
+			 u64 anchor_addr)
+{
+	if (anchor_addr && spec->anchor_addr && anchor_addr != spec->anchor_addr)
+		symbol_table_move(&kernel->table, spec->anchor_addr - anchor_addr);
+	symbol_table_index(&kernel->table, INNERMOST_WINS);
+}
+
+static bool parse_kallsyms(struct symbol_source *kernel, const struct object_spec *spec,
+			   const char *path)
+{
+	u64 anchor_addr = 0;
+	size_t hidden = 0;
+
+	vec_reserve(&kernel->table.symbols, kernel->listing.text.count / SHORT_LINE_LENGTH);
+	for (char *line; (line = listing_next(&kernel->listing));) {
+		struct symbol symbol = {};
+		char *module;
+		char type;
+
+		if (!parse_line(line, &symbol, &type, &module))
+			continue;
+		if (!anchor_addr && !module && spec->anchor_name &&
+		    !strcmp(symbol.name, spec->anchor_name))
+			anchor_addr = symbol.start;
+		if (!symbol.start)
+			hidden++;
+		else if (*symbol.name == '$' || !strchr(module ? "TtWw" : "TtWwDdBbRr", type))
+			continue;
+		else if (module)
+			add_module_symbol(kernel, module, symbol);
+		else
+			symbol_table_add(&kernel->table, symbol);
+	}
+	index_kernel(kernel, spec, anchor_addr);
+	if (kernel->table.symbols.count || kernel->modules.count)
+		return true;
+	if (hidden)
+		source_complain(kernel,
+				"no kernel symbols: every address in %s is 0; read it as root, or "
+				"set kernel.kptr_restrict=0 and kernel.perf_event_paranoid=1",
+				path);
+	else
+		source_complain(kernel, "no kernel symbols: %s has no 'ADDRESS TYPE NAME' lines",
+				path);
+	return false;
+}
+
+static bool load_kallsyms(struct symbol_source *kernel, const struct object_spec *spec,
+			  const char *path, const struct source_context *context)
+{
+	/* The user's own path may be a pipe. */
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+	int errnum = fd < 0 ? errno : listing_read(&kernel->listing, fd, &context->stop);
+
+	if (!errnum && parse_kallsyms(kernel, spec, path))
+		return true;
+	if (errnum)
+		source_complain(kernel, "no kernel symbols from %s: %s", path, strerror(errnum));
+	listing_deinit(&kernel->listing);
+	return false;
+}
+
+static Elf *find_vmlinux(const struct build_id *id, const struct source_context *context)
+{
+	static const struct {
+		const char *before_release;
+		const char *after_release;
+	} places[] = {
+		{ "/usr/lib/debug/boot/vmlinux-", "" },
+		{ "/usr/lib/debug/lib/modules/", "/vmlinux" },
+		{ "/lib/modules/", "/build/vmlinux" },
+		{ "/boot/vmlinux-", "" },
+	};
+	const char *root = context->options.symfs;
+	Elf *elf = debug_file_find(context, NULL, "", id) ?: cache_entry_open(context, id, "elf");
+
+	for (size_t i = 0; !elf && context->kernel_release && i < ARRAY_SIZE(places); i++)
+		elf = elf_open_with_id(id, "%s%s%s%s", root, places[i].before_release,
+				       context->kernel_release, places[i].after_release);
+	return elf ?: elf_open_with_id(id, "%s/vmlinux", *root ? root : ".");
+}
+
+static u64 find_elf_addr(Elf *elf, const char *wanted)
+{
+	struct elf_symbols symbols = elf_symbols_of(elf, SHT_SYMTAB);
+
+	for (size_t i = 0; i < symbols.count; i++) {
+		GElf_Sym symbol;
+		const char *name = elf_symbols_get(&symbols, i, &symbol);
+
+		if (name && !strcmp(name, wanted))
+			return symbol.st_value;
+	}
+	return 0;
+}
+
+static bool load_vmlinux(struct symbol_source *kernel, const struct object_spec *spec,
+			 const struct source_context *context)
+{
+	struct segment everything = { .size = UINT64_MAX };
+	const segment_list unmoved = { &everything, 1, 1 };
+
+	/* Without the anchor there is no telling where KASLR put the kernel. */
+	if (!spec->build_id.size || !spec->anchor_name || !spec->anchor_addr)
+		return false;
+	kernel->debug = find_vmlinux(&spec->build_id, context);
+
+	u64 anchor_addr = find_elf_addr(kernel->debug, spec->anchor_name);
+
+	if (!anchor_addr)
+		return false;
+	elf_add_symbols(&kernel->table, kernel->debug, SHT_SYMTAB, &unmoved);
+	index_kernel(kernel, spec, anchor_addr);
+	return true;
+}
+
+static bool is_running_kernel(struct symbol_source *kernel, const struct object_spec *spec,
+			      const struct source_context *context)
+{
+	struct build_id running = build_id_of_kernel();
+	char text[BUILD_ID_TEXT_SIZE];
+	const char *fix = "pass --kallsyms with a copy of its " LIVE_KALLSYMS;
+
+	if (spec->build_id.size ? build_id_equal(&running, &spec->build_id)
+				: source_release_is_running(context))
+		return true;
+	if (spec->build_id.size) {
+		source_complain(kernel,
+				"no kernel symbols: recorded on another kernel (build-id %s); %s",
+				build_id_format(&spec->build_id, text), fix);
+	} else if (context->kernel_release) {
+		source_complain(kernel, "no kernel symbols: recorded on another kernel (%s); %s",
+				context->kernel_release, fix);
+	} else {
+		source_complain(kernel, "no kernel symbols: the recording names no kernel; %s",
+				fix);
+		kernel->problem_is_minor = true;
+	}
+	return false;
+}
+
+void source_load_kernel(struct symbol_source *source, const struct object_spec *spec,
+			const struct source_context *context)
+{
+	AUTO_FREE char *cached = cache_entry_path(context, &spec->build_id, "kallsyms");
+
+	if (context->options.kallsyms) {
+		load_kallsyms(source, spec, context->options.kallsyms, context);
+		return;
+	}
+	source->is_live = is_running_kernel(source, spec, context) &&
+			  load_kallsyms(source, spec, LIVE_KALLSYMS, context);
+	if (source->is_live || context->stop)
+		return;
+	if ((cached && load_kallsyms(source, spec, cached, context)) ||
+	    load_vmlinux(source, spec, context))
+		free(TAKE(source->problem));
+}
+
+char *module_name_of(const char *path)
+{
+	static const char *const suffixes[] = { ".ko", ".ko.gz", ".ko.xz", ".ko.zst", "]" };
+	char *name = xstrdup(*path == '[' ? path + 1 : basename(path));
+
+	for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++) {
+		if (ends_with(name, suffixes[i]))
+			name[strlen(name) - strlen(suffixes[i])] = '\0';
+	}
+	for (char *dash = name; (dash = strchr(dash, '-'));)
+		*dash = '_';
+	return name;
+}
+
+static bool loaded_module_differs(const char *name, const struct build_id *recorded_id)
+{
+	struct build_id loaded = build_id_of_module(name);
+
+	return recorded_id->size && !build_id_equal(&loaded, recorded_id);
+}
+
+void source_load_module(struct symbol_source *source, const struct object_spec *spec,
+			const struct symbol_source *kernel)
+{
+	AUTO_FREE char *name = module_name_of(spec->path);
+	u32 id = strings_find(&kernel->module_names, name);
+	u64 lowest_addr = UINT64_MAX;
+
+	if (id == NO_ID) {
+		/* The kernel's own problem covers all its modules. */
+		if (!kernel->problem)
+			source_complain(source, "no symbols for module %s: it is not in kallsyms",
+					name);
+		source->problem_is_minor = !spec->build_id.size;
+		return;
+	}
+	if (kernel->is_live && loaded_module_differs(name, &spec->build_id)) {
+		source_complain(source,
+				"no symbols for module %s: it has changed since the recording",
+				name);
+		return;
+	}
+	vec_for_each(symbol, &kernel->modules.items[id].symbols) {
+		symbol_table_add(&source->table, *symbol);
+		lowest_addr = MIN(lowest_addr, symbol->start);
+	}
+	/* A module is loaded at a page boundary with its code first, and elsewhere on each boot. */
+	symbol_table_move(&source->table, -(lowest_addr - lowest_addr % MIN_PAGE_SIZE));
+	symbol_table_index(&source->table, INNERMOST_WINS);
+}
