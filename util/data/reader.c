@@ -93,6 +93,11 @@ const struct recording *reader_recording(const struct reader *reader)
 	return &reader->recording;
 }
 
+void reader_flush_before_waiting(struct reader *reader, struct output *out)
+{
+	reader->queue.stream.output = out;
+}
+
 u64 reader_offset(const struct reader *reader)
 {
 	return reader->queue.offsets.items[reader->queue.order.next - 1];

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "util/base/output.h"
 #include "util/data/record.h"
 #include "util/data/recording.h"
 
@@ -33,6 +34,10 @@ static inline void cleanup_reader(struct reader **reader)
 }
 
 const struct recording *reader_recording(const struct reader *reader);
+
+/* Has `out` flushed whenever the reader may have to wait for a pipe. A write error ends the read.
+ */
+void reader_flush_before_waiting(struct reader *reader, struct output *out);
 
 /* Sets *record to the next record, which lasts until the next call, or to NULL at the end. */
 MUST_CHECK struct error *reader_next(struct reader *reader, const struct record **record);

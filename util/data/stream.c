@@ -42,6 +42,9 @@ static size_t window_make_room(struct stream *stream, struct window *window)
 
 static struct error *extend_pipe(struct stream *stream, size_t *added)
 {
+	if (stream->output)
+		TRY(output_flush(stream->output));
+
 	size_t room = window_make_room(stream, &stream->outer);
 	ssize_t got = TEMP_FAILURE_RETRY(read(stream->fd, (u8 *)stream->outer.end, room));
 

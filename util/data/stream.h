@@ -35,6 +35,8 @@ struct stream {
 	/* What is left of the recording is less than a record. */
 	bool cut;
 	int fd;
+	/* Flushed before each read from a pipe, unless it is NULL. */
+	struct output *output;
 	/* The whole file: mapped, or read from a pipe if it is not in a pipe's layout. */
 	u8 *file;
 	size_t file_size;

@@ -105,25 +105,17 @@ static struct error *add_slices(struct filter *filter, const struct recording *r
 	return NULL;
 }
 
-static bool has_field(const struct recording *recording, u64 sample_type)
-{
-	vec_for_each(event, &recording->events)
-		if ((*event)->attr.sample_type & sample_type)
-			return true;
-	return false;
-}
-
 struct error *filter_prepare(struct filter *filter, const struct recording *recording)
 {
-	if (filter->cpus.count && !has_field(recording, PERF_SAMPLE_CPU))
+	if (filter->cpus.count && !recording_has_field(recording, PERF_SAMPLE_CPU))
 		return error_new("the samples in %s have no CPU; record with --sample-cpu",
 				 recording->name);
 	if ((filter->pids.count || filter->tids.count || filter->comms.count) &&
-	    !has_field(recording, PERF_SAMPLE_TID))
+	    !recording_has_field(recording, PERF_SAMPLE_TID))
 		return error_new("the samples in %s have no thread ids", recording->name);
 	if (!filter->time)
 		return NULL;
-	if (!has_field(recording, PERF_SAMPLE_TIME))
+	if (!recording_has_field(recording, PERF_SAMPLE_TIME))
 		return error_new("the samples in %s have no times", recording->name);
 
 	AUTO_FREE char *text = xstrdup(filter->time);
