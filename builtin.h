@@ -5,4 +5,5 @@
 
 typedef struct error *builtin(char **argv);
 
+builtin cmd_script;
 builtin cmd_version;

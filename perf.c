@@ -15,6 +15,7 @@ static const struct command {
 	const char *summary;
 } commands[] = {
 	{ "help", cmd_help, "Show the options of a command" },
+	{ "script", cmd_script, "Print every sample of a recording" },
 	{ "version", cmd_version, "Show the version and the libraries built in" },
 };
 

@@ -1,0 +1,76 @@
+#include "builtin.h"
+#include "util/base/log.h"
+#include "util/view/header.h"
+#include "util/view/script.h"
+
+struct command_options {
+	struct session_options session;
+	struct filter filter;
+	struct script_options script;
+	bool header;
+	bool header_only;
+	bool all_features;
+	bool no_itrace;
+};
+
+#define OPTIONS struct command_options
+static const struct option_spec option_table[] = {
+	OPT_GROUP(session, session_option_table),
+	OPT_CALL('F', "fields", ARG_REQUIRED, "[type:]field,...", script.fields, option_set_fields,
+		 "the fields to print, or +field and -field to change the defaults:\n"
+		 "comm, pid, tid, cpu, misc, time, period, event, trace, addr, data_src,\n"
+		 "weight, ip, sym, symoff, dso, iregs, uregs, brstack, brstacksym,\n"
+		 "brstackoff, phys_addr, data_page_size, code_page_size"),
+	OPT_FLAG('G', "hide-call-graph", script.hide_call_graph,
+		 "print only the sampled address of a stack"),
+	OPT_VALUE(0, "max-stack", "n", script.max_stack, "print at most this many frames"),
+	OPT_FLAG(0, "ns", script.in_nanoseconds, "print times to the nanosecond"),
+	OPT_FLAG(0, "reltime", script.time_since_first, "count times from the first line"),
+	OPT_FLAG(0, "deltatime", script.time_since_previous, "count times from the line before"),
+	OPT_FLAG(0, "show-mmap-events", script.show_mmaps, "also print mappings"),
+	OPT_FLAG(0, "show-task-events", script.show_tasks, "also print forks, names and exits"),
+	OPT_FLAG(0, "show-switch-events", script.show_switches, "also print context switches"),
+	OPT_FLAG(0, "show-lost-events", script.show_losses, "also print losses"),
+	OPT_FLAG(0, "header", header, "start with what the recording says about itself"),
+	OPT_FLAG(0, "header-only", header_only, "print only that"),
+	OPT_FLAG('I', "show-info", all_features, "include topologies and caches in the header"),
+	OPT_GROUP(filter, filter_option_table),
+	OPT_FLAG(0, "no-itrace", no_itrace, "leave out hardware traces without a warning"),
+	OPT_ACTION(0, "no-inline", ARG_NONE, NULL, option_set_nothing, "print no inlined frames"),
+	OPT_VERBOSE,
+	{},
+};
+
+static const struct command_syntax syntax = { "script [<options>]", option_table, false };
+
+static void release_options(struct command_options *options)
+{
+	filter_deinit(&options->filter);
+	options_release(option_table, options);
+}
+
+struct error *cmd_script(char **argv)
+{
+	CLEANUP(output_deinit) struct output out = output_for_fd(STDOUT_FILENO);
+	CLEANUP(release_options)
+	struct command_options options = { .script.max_stack = UINT32_MAX };
+	CLEANUP(session_close) struct session session = {};
+
+	TRY(options_parse(&syntax, &options, argv, NULL));
+	if (options.script.time_since_first && options.script.time_since_previous)
+		return error_usage("give either --reltime or --deltatime");
+	TRY(session_open(&session, &options.session));
+	if (options.header || options.header_only)
+		header_print(&out, session.recording, options.all_features);
+	if (options.header_only)
+		return output_flush(&out);
+	TRY(filter_prepare(&options.filter, session.recording));
+
+	struct error *error = script_print(&out, &session, &options.filter, &options.script);
+
+	TRY(error_first(error, output_flush(&out)));
+	if (!options.no_itrace && recording_has_feature(session.recording, FEATURE_AUXTRACE))
+		log_warning("the hardware trace in %s is not decoded", session.recording->name);
+	session_warn(&session);
+	return NULL;
+}

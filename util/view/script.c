@@ -1,0 +1,267 @@
+#include "util/view/script.h"
+
+#include "util/base/log.h"
+#include "util/view/record_text.h"
+#include "util/view/script_line.h"
+
+struct script {
+	struct session *session;
+	const struct filter *filter;
+	const struct script_options *options;
+	/* By the event's index. */
+	VEC(struct event_layout) layouts;
+	/* NULL until an event needs it. */
+	struct tracepoints *tracepoints;
+	struct code_namer kernel_namer;
+	/* By identity: the filter's answer, or CHOICE_AUTO until it has been asked. */
+	VEC(enum choice) keeps_task;
+	/* Some event shows symbols. */
+	bool needs_symbols;
+	struct script_line line;
+	struct arena arena;
+};
+
+static void script_deinit(struct script *script)
+{
+	vec_for_each(layout, &script->layouts)
+		tracepoint_printer_destroy(layout->tracepoint);
+	vec_deinit(&script->layouts);
+	tracepoints_destroy(script->tracepoints);
+	vec_deinit(&script->keeps_task);
+	frame_printer_deinit(&script->line.frames);
+	vec_deinit(&script->line.chain_buffer);
+	arena_deinit(&script->arena);
+}
+
+static const char *name_kernel_code(void *context, u64 *addr)
+{
+	struct tasks *tasks = context;
+	const struct map *map = address_space_find(&tasks->kernel, *addr);
+	const struct symbol *symbol = map_find_symbol(map, *addr);
+
+	if (!symbol)
+		return NULL;
+	*addr = symbol->start + map->bias;
+	return object_symbol_name(map->object, symbol);
+}
+
+static struct tracepoint_printer *create_tracepoint_printer(struct script *script,
+							    const struct recorded_event *event)
+{
+	const struct recording *recording = script->session->recording;
+
+	script->tracepoints = script->tracepoints ?: tracepoints_create(recording);
+
+	struct tep_event *format = tracepoints_format(script->tracepoints, event->attr.config);
+
+	if (format)
+		return tracepoint_printer_create(format, &script->kernel_namer);
+	log_warning("%s has no usable format for %s, so its fields are left out", recording->name,
+		    event->name);
+	return NULL;
+}
+
+static struct error *add_layout(struct script *script, const struct recorded_event *event,
+				size_t name_width)
+{
+	u64 sample_type = event->attr.sample_type;
+	bool has_stack = !script->options->hide_call_graph && sample_type & PERF_SAMPLE_CALLCHAIN;
+	struct event_layout layout = {};
+
+	TRY(script_fields_of_event(&script->options->fields, event, has_stack, &layout.fields));
+	layout.shows_stack = has_stack && layout.fields & FIELD(IP);
+	layout.label.text = arena_printf(&script->arena, "%*s: ", (int)name_width, event->name);
+	layout.label.length = strlen(layout.label.text);
+	if (layout.fields & FIELD(TRACE) && sample_type & PERF_SAMPLE_RAW)
+		layout.tracepoint = create_tracepoint_printer(script, event);
+	event_layout_choose_printers(&layout);
+	script->needs_symbols |= layout.fields & (FIELD(SYM) | FIELD(BRSTACKSYM));
+	vec_push(&script->layouts, layout);
+	return NULL;
+}
+
+/* A pipe can bring more events at any time. */
+static struct error *add_new_layouts(struct script *script)
+{
+	const struct recording *recording = script->session->recording;
+	size_t name_width = 0;
+
+	vec_for_each(event, &recording->events)
+		name_width = MAX(name_width, strlen((*event)->name));
+	while (script->layouts.count < recording->events.count)
+		TRY(add_layout(script, recording->events.items[script->layouts.count], name_width));
+	return NULL;
+}
+
+static bool keeps_thread(struct script *script, const struct thread *thread)
+{
+	enum choice *keeps = vec_at_grown(&script->keeps_task, thread->identity);
+
+	if (UNLIKELY(*keeps == CHOICE_AUTO)) {
+		const struct identity *identities = script->session->tasks.identities.items;
+
+		*keeps = filter_keeps_task(script->filter, &identities[thread->identity])
+				 ? CHOICE_YES
+				 : CHOICE_NO;
+	}
+	return *keeps == CHOICE_YES;
+}
+
+static bool keeps_code(const struct filter *filter, const struct script_line *line)
+{
+	if (LIKELY(!filter->dsos.count && !filter->symbols.count))
+		return true;
+
+	const struct map *map = line_sample_map(line);
+	const struct symbol *symbol =
+		filter->symbols.count ? map_find_symbol(map, line->record->sample.ip) : NULL;
+
+	return filter_keeps_code(filter, map ? map->object : NULL,
+				 symbol ? object_symbol_name(map->object, symbol) : NULL);
+}
+
+static void print_sample(struct script *script)
+{
+	struct script_line *line = &script->line;
+	const struct event_layout *layout = line->layout;
+
+	line->thread = script->session->thread;
+	if (!layout->fields || !filter_keeps_moment(script->filter, &line->id) ||
+	    !keeps_thread(script, line->thread) || !keeps_code(script->filter, line))
+		return;
+	for (size_t i = 0; i < layout->printer_count; i++)
+		layout->printers[i](line);
+	output_char(line->out, '\n');
+}
+
+/* Whether a record other than a sample is shown. If it is about a task, *task gets that one. */
+static bool shows_record(const struct script_options *options, const struct record *record,
+			 struct sample_id *task)
+{
+	switch (record->type) {
+	case PERF_RECORD_MMAP:
+	case PERF_RECORD_MMAP2:
+		*task = (struct sample_id){ .pid = record->mmap.pid, .tid = record->mmap.tid };
+		return options->show_mmaps;
+	case PERF_RECORD_COMM:
+		*task = (struct sample_id){ .pid = record->comm.pid, .tid = record->comm.tid };
+		return options->show_tasks;
+	case PERF_RECORD_FORK:
+	case PERF_RECORD_EXIT:
+		*task = (struct sample_id){ .pid = record->task.pid,
+					    .tid = record->task.tid,
+					    .time_ns = record->task.time_ns };
+		return options->show_tasks;
+	case PERF_RECORD_SWITCH:
+	case PERF_RECORD_SWITCH_CPU_WIDE:
+		return options->show_switches;
+	case PERF_RECORD_LOST:
+	case PERF_RECORD_LOST_SAMPLES:
+		return options->show_losses;
+	default:
+		return false;
+	}
+}
+
+/* Only the CPU filter applies: a sample that is kept may depend on any earlier map or fork. */
+static void print_other_record(struct script *script)
+{
+	struct script_line *line = &script->line;
+	const struct record *record = line->record;
+	const number_set *cpus = &script->filter->cpus;
+	struct sample_id task = record->id;
+
+	if (!shows_record(script->options, record, &task))
+		return;
+	if (!record->event->attr.sample_id_all)
+		line->id = task;
+	if (cpus->count && !number_set_has(cpus, line->id.cpu))
+		return;
+	line->thread = tasks_thread(line->tasks, task.pid, task.tid);
+	for (size_t i = 0; i < line->layout->common_printer_count; i++)
+		line->layout->printers[i](line);
+	output_str(line->out, "PERF_RECORD_");
+	output_str(line->out, record_type_name(record->type));
+	record_print_fields(line->out, record);
+	output_char(line->out, '\n');
+}
+
+/*
+ * Mappings without a time are those of tasks that were already running. On a whole system they are
+ * thousands, and few will be hit, so of those only the kernel is loaded ahead.
+ */
+static void prefetch_symbols(struct tasks *tasks, const struct record *record)
+{
+	const struct mmap_record *mmap = &record->mmap;
+	u32 cpumode = record_cpumode(record);
+
+	if (record->misc & PERF_RECORD_MISC_MMAP_DATA)
+		return;
+
+	const struct map *map = address_space_find(
+		cpumode == PERF_RECORD_MISC_KERNEL
+			? &tasks->kernel
+			: &tasks_thread(tasks, mmap->pid, mmap->tid)->leader->space,
+		mmap->start);
+
+	if (map && (record->id.time_ns || map->object->spec.kind == OBJECT_KERNEL))
+		object_prefetch(map->object);
+}
+
+static struct error *print_record(struct script *script, const struct record *record)
+{
+	struct script_line *line = &script->line;
+
+	if (UNLIKELY(record->event->index >= script->layouts.count))
+		TRY(add_new_layouts(script));
+	line->record = record;
+	line->id = record->id;
+	line->layout = &script->layouts.items[record->event->index];
+	if (LIKELY(record->type == PERF_RECORD_SAMPLE)) {
+		print_sample(script);
+		return NULL;
+	}
+	if (script->needs_symbols &&
+	    (record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2))
+		prefetch_symbols(line->tasks, record);
+	print_other_record(script);
+	return NULL;
+}
+
+static enum time_origin choose_time_origin(const struct script_options *options)
+{
+	if (options->time_since_first)
+		return TIME_SINCE_FIRST;
+	return options->time_since_previous ? TIME_SINCE_PREVIOUS : TIME_ABSOLUTE;
+}
+
+struct error *script_print(struct output *out, struct session *session, const struct filter *filter,
+			   const struct script_options *options)
+{
+	CLEANUP(script_deinit)
+	struct script script = {
+		.session = session,
+		.filter = filter,
+		.options = options,
+		.kernel_namer = { name_kernel_code, &session->tasks },
+		.line = { .out = out,
+			  .recording = session->recording,
+			  .tasks = &session->tasks,
+			  .in_nanoseconds = options->in_nanoseconds,
+			  .time_origin = choose_time_origin(options) },
+	};
+
+	frame_printer_init(&script.line.frames, &session->tasks, options->max_stack);
+	reader_flush_before_waiting(session->reader, out);
+	TRY(add_new_layouts(&script));
+	while (LIKELY(!out->errnum)) {
+		const struct record *record;
+
+		TRY(session_next(session, &record));
+		if (!record)
+			break;
+		if (record->event)
+			TRY(print_record(&script, record));
+	}
+	return NULL;
+}
