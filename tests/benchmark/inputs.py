@@ -1,0 +1,79 @@
+"""The recordings that both tools read. Debian's perf makes them, once, from real programs."""
+import re
+import shlex
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from measure import MB, REFERENCE, Settings
+
+HERE = shlex.quote(str(Path(__file__).resolve().parent))
+TYPESCRIPT = "/usr/share/nodejs/typescript"
+COMPILE = f"-O2 -g -c {HERE}/regex.cc -o /dev/null"
+INTERPRET = f"/usr/bin/python3 {HERE}/interpret.py"
+# The compiler checks its own source. Its errors about that source do not matter.
+CHECK_TYPES = (f"cp {TYPESCRIPT}/lib/typescript.js big.ts; node --perf-basic-prof "
+               f"{TYPESCRIPT}/bin/tsc --noEmit --target es2020 big.ts; rm -f isolate-*.log")
+
+
+@dataclass(frozen=True)
+class Input:
+    name: str
+    options: str
+    # Shell commands, each repeated for that many seconds at full scale.
+    phases: tuple[tuple[str, float], ...]
+
+
+FLAT = Input("flat", "-F 20000", ((f"g++ {COMPILE}", 35), (INTERPRET, 15)))
+DEEP = Input("deep", "-F 20000 -g", ((CHECK_TYPES, 45),))
+GARBAGE = Input("garbage", "-F 20000 -g", ((f"clang++ {COMPILE}", 25),))
+
+
+def sample_count(settings: Settings, data: Path) -> int:
+    stats = settings.output([REFERENCE, "report", "--stats", "-i", str(data)])
+    return int(re.findall(r"SAMPLE events: +(\d+)", stats + "SAMPLE events: 0")[0])
+
+
+def record(settings: Settings, source: Input, folder: Path) -> None:
+    print(f"Recording the {source.name} input", file=sys.stderr)
+    scratch = folder / "scratch"
+    scratch.mkdir(parents=True, exist_ok=True)
+    script = f"cd {shlex.quote(str(scratch))}; " + "".join(
+        f"timeout {seconds * settings.scale} sh -c {shlex.quote(f'while :; do {command}; done')}; "
+        for command, seconds in source.phases) + "true"
+    data = scratch / "perf.data"
+    settings.output([REFERENCE, "record", "-N", *source.options.split(), "-o", str(data), "--",
+                     "sh", "-c", script])
+    tasks = settings.output([REFERENCE, "script", "-i", str(data), "-G", "-F", "comm,pid"])
+    for pid in set(re.findall(r"\bnode +(\d+)", tasks)):
+        if (jit_map := Path(f"/tmp/perf-{pid}.map")).exists():
+            shutil.move(jit_map, folder)
+    data.rename(folder / data.name)
+    shutil.rmtree(scratch)
+
+
+@contextmanager
+def prepared(settings: Settings, source: Input) -> Iterator[Path]:
+    """Both tools look for JIT maps in /tmp, so the cached ones stand there meanwhile."""
+    folder = settings.folder / f"{source.name}-{settings.scale:g}"
+    data = folder / "perf.data"
+    if not data.exists():
+        record(settings, source, folder)
+    with ExitStack() as undo:
+        for cached in folder.glob("perf-*.map"):
+            placed = Path("/tmp", cached.name)
+            if placed.exists():
+                raise SystemExit(f"{placed} is in the way; remove it, or {folder}")
+            with placed.open("xb") as out:
+                undo.callback(placed.unlink)
+                out.write(cached.read_bytes())
+        yield data
+
+
+def describe(settings: Settings, source: Input) -> str:
+    with prepared(settings, source) as data:
+        return (f"{source.name}: {sample_count(settings, data):,} samples, "
+                f"{data.stat().st_size / MB:.0f} MB")

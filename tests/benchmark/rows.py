@@ -1,0 +1,115 @@
+"""What is compared, and the targets. A new row is an entry in ROWS."""
+import os
+import re
+import shlex
+from contextlib import nullcontext
+from dataclasses import dataclass
+
+from inputs import DEEP, FLAT, GARBAGE, INTERPRET, Input, prepared, sample_count
+from measure import REFERENCE, Settings, best_of_turns
+
+# Two slowdowns that differ by less than this share are the same.
+SLOWDOWN_NOISE = 0.02
+
+
+@dataclass(frozen=True)
+class Result:
+    theirs: str
+    ours: str
+    ratio: str
+    target: str
+    met: bool
+
+
+@dataclass(frozen=True)
+class Speed:
+    """The same command line for both tools, with its output discarded."""
+    command: str
+    source: Input | None = None
+    times_faster: float | None = None
+    memory_share: float | None = None
+    under_mb: float | None = None
+    # A lighter command of Debian's to beat, where its own run does not finish.
+    faster_than: str | None = None
+
+    def run(self, settings: Settings) -> Result:
+        runs = [(settings.perf, self.command), (REFERENCE, self.command)]
+        if self.faster_than:
+            runs.append((REFERENCE, self.faster_than))
+        with prepared(settings, self.source) if self.source else nullcontext() as data:
+            ours, theirs, *lighter = best_of_turns(settings, [
+                [tool, *command.split(), *(["-i", str(data)] if data else [])]
+                for tool, command in runs])
+        speed, memory = theirs.seconds / ours.seconds, ours.peak_mb / theirs.peak_mb
+        targets = {f"under {run.seconds:.2f} s": ours.seconds < run.seconds for run in lighter}
+        if self.times_faster:
+            targets[f"{self.times_faster:g}x"] = speed >= self.times_faster
+        if self.memory_share:
+            targets[f"{self.memory_share:.0%} memory"] = memory <= self.memory_share
+        if self.under_mb:
+            targets[f"under {self.under_mb:g} MB"] = ours.peak_mb < self.under_mb
+        ratio = f"{'>' * theirs.stopped}{speed:.1f}x, {memory:.0%} memory"
+        return Result(str(theirs), str(ours), "-" if ours.stopped else ratio,
+                      ", ".join(targets) or "finishes", all(targets.values()) and not ours.stopped)
+
+
+def recorder(tool: str, options: str) -> list[str]:
+    return [tool, "record", *options.split(), "-o", "scratch.data", "--"]
+
+
+@dataclass(frozen=True)
+class Slowdown:
+    """The time that a fixed piece of work takes, by its own clock, under each recorder."""
+    options: str
+    source = None
+
+    def run(self, settings: Settings) -> Result:
+        wrappers = [[], recorder(REFERENCE, self.options), recorder(settings.perf, self.options)]
+        turns = [[float(settings.output(wrapper + shlex.split(INTERPRET))) for wrapper in wrappers]
+                 for _ in range(3 * settings.repeats)]
+        alone, theirs, ours = (min(turn[i] for turn in turns) for i in range(len(wrappers)))
+        return Result(f"{theirs / alone - 1:+.1%}", f"{ours / alone - 1:+.1%}",
+                      f"{theirs / ours:.2f}x", f"no slower, within {SLOWDOWN_NOISE:.0%}",
+                      ours <= theirs * (1 + SLOWDOWN_NOISE))
+
+
+@dataclass(frozen=True)
+class Losses:
+    """The samples lost while every CPU is busy, as Debian's perf reads each recorder's file."""
+    options: str
+    source = None
+
+    def count(self, settings: Settings, tool: str) -> tuple[int, str]:
+        rounds = f"for i in $(seq {max(1, round(10 * settings.scale))}); do {INTERPRET}; done & "
+        settings.output(recorder(tool, self.options) +
+                        ["sh", "-c", rounds * len(os.sched_getaffinity(0)) + "wait"])
+        data = settings.folder / "scratch.data"
+        read = [REFERENCE, "script", "-i", str(data), "-G", "-F", "tid", "--show-lost-events"]
+        in_ring = re.findall(r"PERF_RECORD_LOST lost (\d+)", settings.output(read))
+        # The same losses may be stated again in an event's total, whose row has no percentage.
+        stats = settings.output([REFERENCE, "report", "--stats", "-i", str(data)])
+        in_totals = re.findall(r"LOST_SAMPLES events: +(\d+)$", stats, re.M)
+        lost = max(sum(map(int, in_ring)), sum(map(int, in_totals)))
+        return lost, f"{lost:,} of {lost + sample_count(settings, data):,}"
+
+    def run(self, settings: Settings) -> Result:
+        _, theirs = self.count(settings, REFERENCE)
+        lost, ours = self.count(settings, settings.perf)
+        return Result(theirs, ours, "-", "none", lost == 0)
+
+
+REPORT = "report --stdio"
+REPORT_SELF = "report --stdio --no-children -g none"
+
+ROWS: dict[str, Speed | Slowdown | Losses] = {
+    "report-flat": Speed(REPORT, FLAT, times_faster=10, memory_share=1),
+    "report-graph": Speed(REPORT, DEEP, faster_than=REPORT_SELF, under_mb=500),
+    "report-self": Speed(REPORT_SELF, DEEP, times_faster=6, memory_share=0.5),
+    "report-garbage": Speed(REPORT, GARBAGE),
+    "script-flat": Speed("script", FLAT, times_faster=6),
+    "script-graph": Speed("script", DEEP, times_faster=10, memory_share=0.5),
+    "script-garbage": Speed("script", GARBAGE),
+    "record-true": Speed("record -o scratch.data true", times_faster=10),
+    "record-slowdown": Slowdown("-F 20000 -g"),
+    "record-lost": Losses("-F 20000 -g"),
+}
