@@ -6,4 +6,5 @@
 typedef struct error *builtin(char **argv);
 
 builtin cmd_script;
+builtin cmd_evlist;
 builtin cmd_version;

@@ -14,6 +14,7 @@ static const struct command {
 	builtin *run;
 	const char *summary;
 } commands[] = {
+	{ "evlist", cmd_evlist, "List the events in a recording" },
 	{ "help", cmd_help, "Show the options of a command" },
 	{ "script", cmd_script, "Print every sample of a recording" },
 	{ "version", cmd_version, "Show the version and the libraries built in" },

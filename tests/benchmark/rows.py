@@ -64,7 +64,8 @@ class Slowdown:
     source = None
 
     def run(self, settings: Settings) -> Result:
-        wrappers = [[], recorder(REFERENCE, self.options), recorder(settings.perf, self.options)]
+        wrappers: list[list[str]] = [
+            [], recorder(REFERENCE, self.options), recorder(settings.perf, self.options)]
         turns = [[float(settings.output(wrapper + shlex.split(INTERPRET))) for wrapper in wrappers]
                  for _ in range(3 * settings.repeats)]
         alone, theirs, ours = (min(turn[i] for turn in turns) for i in range(len(wrappers)))

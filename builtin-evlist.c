@@ -1,0 +1,60 @@
+#include "builtin.h"
+#include "util/base/options.h"
+#include "util/data/reader.h"
+#include "util/view/attr_text.h"
+
+struct evlist_options {
+	struct reader_options input;
+	bool attrs;
+	bool frequency;
+	bool groups;
+};
+
+#define OPTIONS struct evlist_options
+static const struct option_spec option_table[] = {
+	OPT_VALUE('i', "input", "file", input.path, "the recording; - is standard input"),
+	OPT_FLAG('f', "force", input.force, "read a file that belongs to another user"),
+	OPT_FLAG('F', "freq", frequency, "show each event's sampling frequency or period"),
+	OPT_FLAG('g', "group", groups, "show each group on one line"),
+	OPT_FLAG('v', "verbose", attrs, "show each event's perf_event_attr"),
+	{},
+};
+
+static const struct command_syntax syntax = { "evlist [<options>]", option_table, false };
+
+static void print_event(struct output *out, const struct evlist_options *options,
+			const struct recording *recording, const struct recorded_event *event)
+{
+	if (options->groups && event->leader != event)
+		return;
+	if (options->groups && event->group_size > 1)
+		group_print(out, recording, event);
+	else
+		output_str(out, event->name);
+	if (options->attrs) {
+		output_str(out, ": ");
+		attr_print(out, &event->attr, ": ");
+	} else if (options->frequency) {
+		output_printf(out, ": sample_%s=%llu", event->attr.freq ? "freq" : "period",
+			      event->attr.sample_period);
+	}
+	output_char(out, '\n');
+}
+
+struct error *cmd_evlist(char **argv)
+{
+	CLEANUP(output_deinit) struct output out = output_for_fd(STDOUT_FILENO);
+	CLEANUP(cleanup_reader) struct reader *reader = NULL;
+	struct evlist_options options = {};
+
+	TRY(options_parse(&syntax, &options, argv, NULL));
+	if (options.groups && (options.attrs || options.frequency))
+		return error_usage("-g cannot be combined with -v or -F, which describe one event");
+	TRY(reader_open(&options.input, &reader));
+
+	const struct recording *recording = reader_recording(reader);
+
+	vec_for_each(event, &recording->events)
+		print_event(&out, &options, recording, *event);
+	return output_flush(&out);
+}
