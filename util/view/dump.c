@@ -150,9 +150,9 @@ static void print_record(struct output *out, const struct reader *reader,
 		output_printf(out, "%lu ", record->id.time_ns);
 	output_printf(out, "%#lx [%#x]: PERF_RECORD_%s", offset, record->size,
 		      record_type_name(record->type) ?: "UNKNOWN");
-	if (record->type == PERF_RECORD_SAMPLE) {
+	if (record->event && record->type == PERF_RECORD_SAMPLE) {
 		print_sample(out, record, recording->swapped);
-	} else if (record->type == RECORD_CALLCHAIN_DEFERRED) {
+	} else if (record->event && record->type == RECORD_CALLCHAIN_DEFERRED) {
 		output_printf(out, ": %d/%d: cookie: %#lx\n", record->id.pid, record->id.tid,
 			      record->deferred.cookie);
 		print_chain(out, record->deferred.chain);
