@@ -16,6 +16,7 @@ static const struct command {
 } commands[] = {
 	{ "evlist", cmd_evlist, "List the events in a recording" },
 	{ "help", cmd_help, "Show the options of a command" },
+	{ "report", cmd_report, "Show where the samples of a recording fell" },
 	{ "script", cmd_script, "Print every sample of a recording" },
 	{ "version", cmd_version, "Show the version and the libraries built in" },
 };

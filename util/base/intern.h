@@ -43,21 +43,37 @@ static ALWAYS_INLINE u32 hash_words(const void *key, size_t size)
 	return (u32)(hash * golden_ratio >> 32);
 }
 
-/* The slot that holds a key, or the empty one where it belongs. The index must have slots. */
+/*
+ * The slot that holds a key, or the empty one where it belongs. The index must have slots. Each
+ * item of `items` begins with its key.
+ */
 static ALWAYS_INLINE struct intern_slot *intern_probe(const struct intern_index *index,
-						      const void *keys, const void *key,
-						      size_t size, u32 hash)
+						      const void *items, size_t item_size,
+						      const void *key, size_t key_size)
 {
+	u32 hash = hash_words(key, key_size);
+
 	for (u32 at = hash >> index->shift;; at = (at + 1) & index->mask) {
 		struct intern_slot *slot = &index->slots[at];
 
 		if (!slot->id_plus_1)
 			return slot;
 		if (slot->hash == hash &&
-		    !memcmp((const char *)keys + (slot->id_plus_1 - 1) * size, key, size))
+		    !memcmp((const char *)items + (slot->id_plus_1 - 1) * item_size, key, key_size))
 			return slot;
 	}
 }
+
+/* Starts fetching the slot that a look-up will need. The index must have slots. */
+static ALWAYS_INLINE void intern_prefetch(const struct intern_index *index, const void *key,
+					  size_t key_size)
+{
+	__builtin_prefetch(&index->slots[hash_words(key, key_size) >> index->shift]);
+}
+
+#define intern_probe_table(table, key)                                           \
+	intern_probe(&(table)->index, (table)->items, vec_item_size(table), key, \
+		     vec_item_size(table))
 
 /*
  * A table of fixed-size keys, which must have no padding. It is also a VEC of the keys, by id.
@@ -71,31 +87,25 @@ static ALWAYS_INLINE struct intern_slot *intern_probe(const struct intern_index 
 	}
 
 /* The id of a key. A new key's id equals the count before the call. */
-#define intern(table, ...)                                                                       \
-	({                                                                                       \
-		typeof((table)->items[0]) key_ = __VA_ARGS__;                                    \
-		u32 hash_ = hash_words(&key_, vec_item_size(table));                             \
-		if (UNLIKELY((table)->count >= (table)->index.limit))                            \
-			intern_index_grow(&(table)->index);                                      \
-		struct intern_slot *slot_ = intern_probe(&(table)->index, (table)->items, &key_, \
-							 vec_item_size(table), hash_);           \
-		if (!slot_->id_plus_1) {                                                         \
-			vec_push(table, key_);                                                   \
-			*slot_ = (struct intern_slot){ hash_, (u32)(table)->count };             \
-		}                                                                                \
-		slot_->id_plus_1 - 1;                                                            \
+#define intern(table, ...)                                                     \
+	({                                                                     \
+		typeof((table)->items[0]) key_ = __VA_ARGS__;                  \
+		if (UNLIKELY((table)->count >= (table)->index.limit))          \
+			intern_index_grow(&(table)->index);                    \
+		struct intern_slot *slot_ = intern_probe_table(table, &key_);  \
+		if (!slot_->id_plus_1) {                                       \
+			vec_push(table, key_);                                 \
+			slot_->hash = hash_words(&key_, vec_item_size(table)); \
+			slot_->id_plus_1 = (u32)(table)->count;                \
+		}                                                              \
+		slot_->id_plus_1 - 1;                                          \
 	})
 
 /* The id of a key, or NO_ID. */
-#define intern_find(table, ...)                                                        \
-	({                                                                             \
-		typeof((table)->items[0]) key_ = __VA_ARGS__;                          \
-		(table)->count ? intern_probe(&(table)->index, (table)->items, &key_,  \
-					      vec_item_size(table),                    \
-					      hash_words(&key_, vec_item_size(table))) \
-						 ->id_plus_1 -                         \
-					 1                                             \
-			       : NO_ID;                                                \
+#define intern_find(table, ...)                                                           \
+	({                                                                                \
+		typeof((table)->items[0]) key_ = __VA_ARGS__;                             \
+		(table)->count ? intern_probe_table(table, &key_)->id_plus_1 - 1 : NO_ID; \
 	})
 
 /* Frees the hash index of a table that will get no more look-ups. The keys stay. */

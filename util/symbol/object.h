@@ -83,3 +83,14 @@ const char *object_symbol_name(struct object *object, const struct symbol *symbo
 
 /* Warns, once each, of the objects that were looked into but whose files were not the recorded. */
 void objects_warn(struct objects *objects);
+
+/*
+ * The symbol of the call that a return address follows. After a call that never returns, the
+ * address itself is already past the function. The kernel also makes some up, at the start of a
+ * function.
+ */
+static inline const struct symbol *object_find_caller(struct object *object, u64 return_addr)
+{
+	return object_find_symbol(object, return_addr - 1)
+		       ?: object_find_symbol(object, return_addr);
+}

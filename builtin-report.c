@@ -1,0 +1,183 @@
+#include "builtin.h"
+#include "util/base/log.h"
+#include "util/view/dump.h"
+#include "util/view/header.h"
+#include "util/view/report.h"
+#include "util/view/stats.h"
+
+#define DEFAULT_KEYS "comm,dso,symbol"
+#define DEFAULT_BRANCH_KEYS "comm,dso_from,symbol_from,symbol_to,cycles"
+
+struct report_command {
+	struct session_options session;
+	struct filter filter;
+	struct profile_options profile;
+	struct report_options report;
+	string_list sort;
+	sort_key_list keys;
+	enum choice children;
+	enum choice branch_stack;
+	bool header;
+	bool header_only;
+	bool all_features;
+	bool stats;
+	bool dump;
+};
+
+#define OPTIONS struct report_command
+static const struct option_spec option_table[] = {
+	OPT_GROUP(session, session_option_table),
+	OPT_ACTION(0, "stdio", ARG_NONE, NULL, option_set_nothing, "print text"),
+	OPT_VALUE('s', "sort", "keys", sort,
+		  "what makes a row: comm, pid, tid, dso, symbol, cpu; and for\n"
+		  "branches dso_from, dso_to, symbol_from, symbol_to,\n"
+		  "mispredict, in_tx, abort, cycles (default: " DEFAULT_KEYS ")"),
+	OPT_FLAG('n', "show-nr-samples", report.show_samples,
+		 "add a column with the number of samples"),
+	OPT_FLAG(0, "show-total-period", report.show_period,
+		 "add a column with the sum of their periods"),
+	OPT_FLAG(0, "children", children,
+		 "count a function's callees towards it (default with call chains)"),
+	OPT_CALL('g', "call-graph", ARG_OPTIONAL, "style,threshold,order", report.graph,
+		 option_set_graph,
+		 "graph, fractal, flat, folded or none; the least percentage\n"
+		 "to show (0.5); caller or callee first; percent, period or count"),
+	OPT_FLAG('G', "inverted", report.graph.caller_first, "put callers first in call graphs"),
+	OPT_VALUE(0, "percent-limit", "percent", report.table.min_percent,
+		  "leave out rows below this percentage"),
+	OPT_VALUE(0, "max-stack", "frames", profile.max_stack,
+		  "keep only this many of the innermost frames"),
+	OPT_GROUP(filter, filter_option_table),
+	OPT_CALL('d', NULL, ARG_REQUIRED, "names", filter.dsos, option_set_strings,
+		 "the same as --dsos"),
+	OPT_VALUE('t', "field-separator", "text", report.separator,
+		  "separate columns by this, without padding"),
+	OPT_FLAG(0, "group", report.group, "show the events of a group side by side (default)"),
+	OPT_FLAG(0, "no-hybrid-merge", profile.split_hybrid,
+		 "show each kind of core of a hybrid CPU apart"),
+	OPT_FLAG('b', "branch-stack", branch_stack,
+		 "count taken branches (default if they were recorded)"),
+	OPT_FLAG(0, "header", header, "first show what the recording says about itself"),
+	OPT_FLAG(0, "header-only", header_only, "show only that"),
+	OPT_FLAG('I', "show-info", all_features, "include topologies and caches in the header"),
+	OPT_FLAG(0, "stats", stats, "count the records of each type"),
+	OPT_FLAG('D', "dump-raw-trace", dump, "show every record"),
+	OPT_FLAG('q', "quiet", report.quiet, "leave out headings and comments"),
+	OPT_VERBOSE,
+	{},
+};
+
+static const struct command_syntax syntax = { "report [<options>]", option_table, false };
+
+static void command_deinit(struct report_command *command)
+{
+	filter_deinit(&command->filter);
+	vec_deinit(&command->keys);
+	options_release(option_table, command);
+}
+
+/* Branch records that stand in for call chains are not a sample of taken branches. */
+static bool has_taken_branches(const struct recording *recording)
+{
+	vec_for_each(event, &recording->events)
+		if ((*event)->attr.sample_type & PERF_SAMPLE_BRANCH_STACK &&
+		    !((*event)->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK))
+			return true;
+	return false;
+}
+
+static struct error *choose_keys(struct report_command *command, const struct recording *recording)
+{
+	bool branch_keys = sort_keys_detail(&command->keys) & DETAIL_BRANCH;
+	bool branches =
+		choice_or(command->branch_stack, branch_keys || has_taken_branches(recording));
+
+	if (branch_keys && !branches)
+		return error_usage("--no-branch-stack rules out the sort keys of branches");
+	if (branches && !recording_has_field(recording, PERF_SAMPLE_BRANCH_STACK))
+		return error_new("%s has no branch records; record with -b", recording->name);
+	if (!command->keys.count) {
+		string_list_split(&command->sort, branches ? DEFAULT_BRANCH_KEYS : DEFAULT_KEYS);
+		TRY(sort_keys_parse(&command->keys, &command->sort));
+	}
+	command->profile.detail = sort_keys_detail(&command->keys) | (branches ? DETAIL_BRANCH : 0);
+	if (command->profile.detail & DETAIL_CPU &&
+	    !recording_has_field(recording, PERF_SAMPLE_CPU))
+		log_warning("the samples in %s do not say which CPU they are from; record with "
+			    "--sample-cpu",
+			    recording->name);
+	return NULL;
+}
+
+static void choose_chains(struct report_command *command, const struct recording *recording)
+{
+	struct report_options *report = &command->report;
+	bool chains = recording_has_field(recording, PERF_SAMPLE_CALLCHAIN) &&
+		      !(command->profile.detail & DETAIL_BRANCH);
+
+	report->table.children = chains && choice_or(command->children, true);
+	if (!chains)
+		report->graph.style = GRAPH_NONE;
+	if (report->graph.style != GRAPH_NONE)
+		command->profile.detail |= DETAIL_CHAIN | DETAIL_SYMBOL;
+	if (report->table.children)
+		command->profile.detail |= DETAIL_CHAIN;
+	if (command->profile.detail & DETAIL_CHAIN &&
+	    recording_has_field(recording, PERF_SAMPLE_STACK_USER))
+		log_warning("%s holds raw user stacks, which this version does not unwind; user "
+			    "callers are missing",
+			    recording->name);
+}
+
+static struct error *print_profile(struct output *out, struct report_command *command,
+				   struct session *session)
+{
+	CLEANUP(profile_deinit) struct profile profile = {};
+
+	TRY(choose_keys(command, session->recording));
+	choose_chains(command, session->recording);
+	TRY(filter_prepare(&command->filter, session->recording));
+	command->profile.filter = &command->filter;
+	command->report.table.keys = &command->keys;
+	command->report.collapse_templates = isatty(STDOUT_FILENO);
+	TRY(profile_read(&profile, session, &command->profile));
+	if (!command->header && !command->report.quiet)
+		output_str(out, "# To display the perf.data header info, please use "
+				"--header/--header-only options.\n#\n");
+	report_print(out, &profile, &command->report);
+	TRY(output_flush(out));
+	if (!session->sample_count)
+		log_warning("%s has no samples", session->recording->name);
+	session_warn(session);
+	return NULL;
+}
+
+static struct error *print_view(struct output *out, struct report_command *command,
+				struct session *session)
+{
+	if (command->header || command->header_only)
+		header_print(out, session->recording, command->all_features);
+	if (command->header_only)
+		return NULL;
+	if (command->dump)
+		return dump_print(out, session->reader);
+	if (command->stats)
+		return stats_print(out, session->reader);
+	return print_profile(out, command, session);
+}
+
+struct error *cmd_report(char **argv)
+{
+	CLEANUP(command_deinit) struct report_command command = {};
+	CLEANUP(output_deinit) struct output out = output_for_fd(STDOUT_FILENO);
+	CLEANUP(session_close) struct session session = {};
+
+	TRY(options_parse(&syntax, &command, argv, NULL));
+	TRY(sort_keys_parse(&command.keys, &command.sort));
+	command.session.reader.as_stored = command.dump || command.stats;
+	TRY(session_open(&session, &command.session));
+
+	struct error *error = print_view(&out, &command, &session);
+
+	return error_first(error, output_flush(&out));
+}

@@ -1,0 +1,273 @@
+/*
+ * A tree grows by moving walkers along the stacks. The walkers at one of its nodes are grouped by
+ * their next frame, and each group that is heavy enough becomes a child. A walker that moves
+ * inwards carries a whole subtree of stacks, and splits only where they do.
+ */
+#include "util/profile/call_tree.h"
+
+#include <math.h>
+
+#include "util/base/workers.h"
+#include "util/profile/call_starts.h"
+
+/* How many starts are held at once. Each batch costs one pass over the stacks. */
+#define BATCH_OCCURRENCES ((size_t)6 << 20)
+
+struct walker {
+	/* The next frame, and how many more follow it in the same stretch. */
+	const u32 *at;
+	u32 left;
+	/* The node of the stack tree that the stretch belongs to, or NO_ID for a copied path. */
+	u32 node;
+	/* Wraps around for a walker that cancels part of another. */
+	u64 weight;
+};
+
+typedef VEC(struct walker) walker_list;
+
+/* A node whose children are still to be found. */
+struct bud {
+	u32 node;
+	walker_list walkers;
+};
+
+/* The walkers that have one frame next. */
+struct group {
+	u64 weight;
+	u32 frame;
+	u32 walker_count;
+	/* NULL if the group is cut. */
+	walker_list *next;
+};
+
+struct grower {
+	const struct stack_tree *stacks;
+	const struct call_tree_options *options;
+	u64 total;
+	call_tree *tree;
+	VEC(struct bud) buds;
+	VEC(struct group) groups;
+	/* For each frame, 1 + the index of its group, or 0. */
+	u32 *group_of_frame;
+	struct arena paths;
+};
+
+struct batch {
+	const struct table *table;
+	const struct call_tree_options *options;
+	const u32 *rows;
+	struct call_starts *starts;
+	call_tree *trees;
+};
+
+u64 call_tree_total(const struct table *table, const struct call_tree_options *options)
+{
+	return call_weight(options, table_channel(table, 0)->total);
+}
+
+u64 call_tree_min_weight(const struct call_tree_options *options, u64 total)
+{
+	double weight = ceil((double)total * options->min_percent / 100);
+
+	return weight >= (double)total ? MAX(total, 1) : (u64)MAX(weight, 1);
+}
+
+bool call_tree_possible(const struct table *table, const struct call_tree_options *options, u32 row)
+{
+	return options->relative || options->by_samples ||
+	       table_period(table, table_cells(table, row)) >=
+		       call_tree_min_weight(options, call_tree_total(table, options));
+}
+
+static ALWAYS_INLINE void step(const struct grower *grower, struct walker walker, walker_list *next)
+{
+	const struct stack_tree *stacks = grower->stacks;
+	bool outwards = grower->options->callee_first;
+
+	if (walker.left) {
+		vec_push(next, { outwards ? walker.at - 1 : walker.at + 1, walker.left - 1,
+				 walker.node, walker.weight });
+	} else if (outwards) {
+		u32 id = stacks->nodes[walker.node].parent;
+		const struct stack_node *parent = &stacks->nodes[id];
+
+		if (parent->length)
+			vec_push(next, { stacks->frames + parent->start + parent->length - 1,
+					 parent->length - 1, id, walker.weight });
+	} else if (walker.node != NO_ID) {
+		for (u32 id = walker.node + 1; id < stacks->nodes[walker.node].end;
+		     id = stacks->nodes[id].end)
+			vec_push(next,
+				 { stacks->frames + stacks->nodes[id].start,
+				   stacks->nodes[id].length - 1, id,
+				   call_weight(grower->options, stack_tree_total(stacks, id)) });
+	}
+}
+
+/* Returns the weight of all the walkers. */
+static u64 form_groups(struct grower *grower, const walker_list *walkers)
+{
+	u64 sum = 0;
+
+	grower->groups.count = 0;
+	vec_for_each(walker, walkers) {
+		u32 *slot = &grower->group_of_frame[*walker->at];
+
+		if (!*slot) {
+			vec_push(&grower->groups, { .frame = *walker->at });
+			*slot = (u32)grower->groups.count;
+		}
+		grower->groups.items[*slot - 1].weight += walker->weight;
+		grower->groups.items[*slot - 1].walker_count++;
+		sum += walker->weight;
+	}
+	return sum;
+}
+
+static int compare_nodes(const void *left, const void *right)
+{
+	const struct call_node *a = left;
+	const struct call_node *b = right;
+
+	return COMPARE(b->weight, a->weight) ?: COMPARE(a->frame, b->frame);
+}
+
+/* Makes a child and a bud for each group that is heavy enough. */
+static void add_children(struct grower *grower, u32 parent)
+{
+	call_tree *tree = grower->tree;
+	u64 least = call_tree_min_weight(grower->options, grower->options->relative
+								  ? tree->items[parent].weight
+								  : grower->total);
+	size_t first = tree->count;
+
+	vec_for_each(group, &grower->groups)
+		if (group->weight >= least)
+			vec_push(tree, { .frame = group->frame, .weight = group->weight });
+
+	size_t count = tree->count - first;
+
+	qsort(tree->items + first, count, sizeof(*tree->items), compare_nodes);
+	tree->items[parent].first_child = (u32)first;
+	tree->items[parent].child_count = (u32)count;
+	vec_reserve(&grower->buds, grower->buds.count + count);
+	for (size_t id = first; id < tree->count; id++) {
+		struct group *group =
+			&grower->groups.items[grower->group_of_frame[tree->items[id].frame] - 1];
+
+		group->next = &vec_push(&grower->buds, { .node = (u32)id })->walkers;
+		vec_reserve(group->next, group->walker_count);
+	}
+}
+
+static void open_bud(struct grower *grower, struct bud bud)
+{
+	u64 onward = form_groups(grower, &bud.walkers);
+	struct call_node *node = &grower->tree->items[bud.node];
+
+	node->weight = bud.node ? node->weight : onward;
+	node->self = node->weight - onward;
+	add_children(grower, bud.node);
+	vec_for_each(walker, &bud.walkers) {
+		walker_list *next =
+			grower->groups.items[grower->group_of_frame[*walker->at] - 1].next;
+
+		if (next)
+			step(grower, *walker, next);
+	}
+	vec_for_each(group, &grower->groups)
+		grower->group_of_frame[group->frame] = 0;
+	vec_deinit(&bud.walkers);
+}
+
+/* A walker along a copy of a node's whole stack, outermost frame first. */
+static struct walker copy_path(struct grower *grower, u32 leaf)
+{
+	const struct stack_tree *stacks = grower->stacks;
+	u32 depth = 0;
+
+	for (u32 id = leaf; id != NO_ID; id = stacks->nodes[id].parent)
+		depth += stacks->nodes[id].length;
+
+	u32 *at = (u32 *)arena_alloc(&grower->paths, depth * sizeof(*at)) + depth;
+
+	for (const struct stack_node *node = &stacks->nodes[leaf]; node->length;
+	     node = &stacks->nodes[node->parent])
+		memcpy(at -= node->length, stacks->frames + node->start,
+		       node->length * sizeof(*at));
+	return (struct walker){ at, depth - 1, NO_ID,
+				call_weight(grower->options, stack_tree_self(stacks, leaf)) };
+}
+
+static walker_list first_walkers(struct grower *grower, const struct table *table, u32 row,
+				 const struct call_starts *starts)
+{
+	const struct stack_tree *stacks = grower->stacks;
+	walker_list walkers = {};
+
+	vec_reserve(&walkers, starts->frames.count + 2 * starts->leaves.count);
+	vec_for_each(start, &starts->frames) {
+		const struct stack_node *node = &stacks->nodes[start->node];
+		u32 left = grower->options->callee_first ? start->offset
+							 : node->length - 1 - start->offset;
+
+		if (start->weight)
+			vec_push(&walkers, { stacks->frames + node->start + start->offset, left,
+					     start->node, start->weight });
+	}
+	vec_for_each(leaf, &starts->leaves) {
+		struct walker path = copy_path(grower, *leaf);
+
+		vec_push(&walkers, path);
+		if (!table->basis->options.children)
+			continue;
+		/* The subtree under the row's outermost frame has this sample too, and must not. */
+		for (; table->basis->code_of_frame[*path.at] != table->keys.items[row].code;
+		     path.at++)
+			path.left--;
+		path.weight = -path.weight;
+		vec_push(&walkers, path);
+	}
+	return walkers;
+}
+
+static void grow_tree(void *context, size_t index)
+{
+	const struct batch *batch = context;
+	const struct profile *profile = batch->table->basis->profile;
+	AUTO_FREE u32 *group_of_frame = xcalloc(profile->frames.count, sizeof(*group_of_frame));
+	struct grower grower = {
+		.stacks = &profile->tree,
+		.options = batch->options,
+		.total = call_tree_total(batch->table, batch->options),
+		.tree = &batch->trees[index],
+		.group_of_frame = group_of_frame,
+	};
+
+	*grower.tree = (call_tree){};
+	vec_push(grower.tree, { .frame = NO_ID });
+	vec_push(&grower.buds, { 0, first_walkers(&grower, batch->table, batch->rows[index],
+						  &batch->starts[index]) });
+	call_starts_deinit(&batch->starts[index]);
+	while (grower.buds.count)
+		open_bud(&grower, grower.buds.items[--grower.buds.count]);
+	vec_deinit(&grower.buds);
+	vec_deinit(&grower.groups);
+	arena_deinit(&grower.paths);
+}
+
+size_t call_trees_build(const struct table *table, const struct call_tree_options *options,
+			const u32 *rows, size_t count, call_tree *trees)
+{
+	size_t taken = 0;
+
+	for (size_t occurrences = 0; taken < count && occurrences < BATCH_OCCURRENCES; taken++)
+		occurrences += table->rows.items[rows[taken]].occurrences;
+
+	AUTO_FREE struct call_starts *starts = xcalloc(taken, sizeof(*starts));
+	struct batch batch = { table, options, rows, starts, trees };
+
+	call_starts_find(table, options, rows, taken, starts);
+	workers_run(taken, grow_tree, &batch);
+	return taken;
+}

@@ -1,0 +1,72 @@
+#include "util/profile/channels.h"
+
+#include "util/base/text.h"
+
+#define CORE_PMU_PREFIX "cpu_"
+
+/* "cycles:p" for "cpu_atom/cycles:p/" or "cpu_atom/cycles/p", and NULL for other PMUs' events. */
+static const char *name_without_core(struct arena *arena, const char *name)
+{
+	const char *open = strchr(name, '/');
+	const char *close = strrchr(name, '/');
+
+	if (!starts_with(name, CORE_PMU_PREFIX) || open == close)
+		return NULL;
+	return arena_printf(arena, "%.*s%s%s", (int)(close - open - 1), open + 1,
+			    close[1] && close[1] != ':' ? ":" : "", close + 1);
+}
+
+/* Whether one of a channel's events is already on the PMU that `name` starts with. */
+static bool has_pmu(const struct channels *channels, const struct recording *recording, u32 channel,
+		    const char *name)
+{
+	for (size_t i = 0; i < channels->of_event.count; i++)
+		if (channels->of_event.items[i] == channel &&
+		    !strncmp(recording->events.items[i]->name, name, strcspn(name, "/") + 1))
+			return true;
+	return false;
+}
+
+/* The channel of the same event on another kind of core, or NO_ID. */
+static u32 merge_hybrid(struct channels *channels, const struct recording *recording,
+			const struct recorded_event *event)
+{
+	const char *name =
+		channels->split_hybrid ? NULL : name_without_core(&channels->arena, event->name);
+
+	for (u32 id = 0; name && id < channels->all.count; id++) {
+		struct channel *channel = &channels->all.items[id];
+		struct arena scratch = {};
+		const char *other = name_without_core(&scratch, channel->event->name);
+		bool same = other && !strcmp(other, name);
+
+		arena_deinit(&scratch);
+		if (same && !has_pmu(channels, recording, id, event->name)) {
+			channel->name = name;
+			return id;
+		}
+	}
+	return NO_ID;
+}
+
+void channels_update(struct channels *channels, const struct recording *recording)
+{
+	while (channels->of_event.count < recording->events.count) {
+		const struct recorded_event *event =
+			recording->events.items[channels->of_event.count];
+		u32 id = merge_hybrid(channels, recording, event);
+
+		if (id == NO_ID) {
+			id = (u32)channels->all.count;
+			vec_push(&channels->all, { .name = event->name, .event = event });
+		}
+		vec_push(&channels->of_event, id);
+	}
+}
+
+void channels_deinit(struct channels *channels)
+{
+	vec_deinit(&channels->all);
+	vec_deinit(&channels->of_event);
+	arena_deinit(&channels->arena);
+}

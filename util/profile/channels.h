@@ -1,0 +1,30 @@
+/*
+ * A channel is what a profile counts as one quantity. It is one event, except on hybrid CPUs, where
+ * the kernel has an event for each kind of core and the user asked for just one.
+ */
+#pragma once
+
+#include "util/data/recording.h"
+#include "util/profile/stacks.h"
+
+struct channel {
+	/* Safe to print. */
+	const char *name;
+	/* The first of its events. */
+	const struct recorded_event *event;
+	/* Of all samples at the wanted times and CPUs. Percentages are shares of this. */
+	struct weight total;
+};
+
+/* A zeroed one is empty. */
+struct channels {
+	VEC(struct channel) all;
+	VEC(u32) of_event;
+	/* Keep each kind of core apart. */
+	bool split_hybrid;
+	struct arena arena;
+};
+
+/* Takes in the events that the recording has gained since the last call. */
+void channels_update(struct channels *channels, const struct recording *recording);
+void channels_deinit(struct channels *channels);

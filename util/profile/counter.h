@@ -1,0 +1,37 @@
+/* The first half of making a profile: samples become weights on stacks of locations. */
+#pragma once
+
+#include "util/data/chain.h"
+#include "util/profile/profile.h"
+
+/* A sample without a chain, waiting for the memory that its look-ups will touch. */
+struct flat_sample {
+	struct location location;
+	u32 root;
+	u64 period;
+};
+
+struct counter {
+	struct profile *profile;
+	struct locations locations;
+	struct stacks stacks;
+
+	/* For each identity, 1 + the identity that stands for it, or 0 if it is not yet known. */
+	VEC(u32) stand_ins;
+	INTERN(const char *) comms;
+	VEC(u32) identity_of_comm;
+	struct context last_context;
+	u32 last_root;
+	struct stack_memo memos[64];
+	chain_buffer chain;
+	VEC(u32) path;
+	struct flat_sample waiting[256];
+	size_t waiting_count;
+};
+
+struct counter *counter_create(struct profile *profile);
+void counter_destroy(struct counter *counter);
+
+void counter_add(struct counter *counter, struct thread *thread, const struct record *sample);
+/* Must come before the stacks are read. */
+void counter_flush(struct counter *counter);

@@ -1,0 +1,65 @@
+/*
+ * The counted profile that every view reads: a tree of named stacks for each context, with weights.
+ * It borrows the session, whose objects and tasks it names.
+ */
+#pragma once
+
+#include "util/profile/channels.h"
+#include "util/profile/filter.h"
+#include "util/profile/frames.h"
+#include "util/profile/stack_tree.h"
+#include "util/task/session.h"
+
+/* What a view needs to tell apart. The less it asks for, the smaller and faster the profile. */
+enum profile_detail {
+	/* Without this, tasks of the same name are one. */
+	DETAIL_TASK = 1 << 0,
+	DETAIL_CPU = 1 << 1,
+	/* Without this, each object is one frame. */
+	DETAIL_SYMBOL = 1 << 2,
+	/* Without this, a stack is only its innermost frame. */
+	DETAIL_CHAIN = 1 << 3,
+	/* Count each branch of a sample once, as a stack of its source and its target. */
+	DETAIL_BRANCH = 1 << 4,
+	DETAIL_BRANCH_FLAGS = 1 << 5,
+};
+
+struct profile_options {
+	u32 detail;
+	/* Keep only this many of the innermost frames. 0 keeps all. */
+	u32 max_stack;
+	bool split_hybrid;
+	const struct filter *filter;
+};
+
+/* Whose samples a tree holds. */
+struct context {
+	u32 channel;
+	/* An index into the session's identities. */
+	u32 identity;
+	/* NO_CPU without DETAIL_CPU. */
+	u32 cpu;
+	/* The low bits of a branch's flags, up to its cycles. */
+	u32 branch_flags;
+};
+
+struct profile {
+	struct session *session;
+	struct profile_options options;
+	struct channels channels;
+	INTERN(struct context) contexts;
+	frame_list frames;
+	/* A root's tag is its context. Tasks that the filter drops have no tree. */
+	struct stack_tree tree;
+};
+
+/* Reads the rest of a session into a zeroed profile, which needs profile_deinit even on failure. */
+MUST_CHECK struct error *profile_read(struct profile *profile, struct session *session,
+				      const struct profile_options *options);
+void profile_deinit(struct profile *profile);
+
+static inline const struct identity *profile_identity(const struct profile *profile,
+						      const struct context *context)
+{
+	return &profile->session->tasks.identities.items[context->identity];
+}

@@ -1,0 +1,281 @@
+#include "util/profile/sort_keys.h"
+
+#include "util/base/text.h"
+
+#define UNKNOWN_OBJECT "[unknown]"
+#define TID_WIDTH 7
+#define CPU_DIGITS 3
+#define ADDR_DIGITS 16
+
+struct ranked_name {
+	const char *name;
+	u32 id;
+};
+
+typedef VEC(struct ranked_name) name_list;
+
+static int compare_names(const void *a, const void *b)
+{
+	return strcmp(((const struct ranked_name *)a)->name, ((const struct ranked_name *)b)->name);
+}
+
+/* Ranks the listed ids below `count`, and empties the list. The others come last. */
+static u32 *rank_names(name_list *names, size_t count)
+{
+	u32 *ranks = xreallocarray(NULL, count, sizeof(*ranks));
+	u32 rank = 0;
+
+	for (size_t id = 0; id < count; id++)
+		ranks[id] = (u32)names->count;
+	vec_sort(names, compare_names);
+	for (size_t i = 0; i < names->count; i++) {
+		rank += i && compare_names(&names->items[i - 1], &names->items[i]);
+		ranks[names->items[i].id] = rank;
+	}
+	names->count = 0;
+	return ranks;
+}
+
+void name_ranks_init(struct name_ranks *ranks, const struct profile *profile)
+{
+	const struct objects *objects = profile->session->objects;
+	AUTO_VEC name_list names = {};
+
+	vec_for_each(context, &profile->contexts)
+		vec_push(&names, { profile_identity(profile, context)->comm, context->identity });
+	ranks->of_identity = rank_names(&names, profile->session->tasks.identities.count);
+
+	ranks->object_count = objects_count(objects);
+	for (u32 id = 0; id < ranks->object_count; id++)
+		vec_push(&names, { objects_at(objects, id)->short_name, id });
+	ranks->of_object = rank_names(&names, ranks->object_count + 1);
+
+	for (u32 id = 0; id < profile->frames.count; id++)
+		if (profile->frames.items[id].name)
+			vec_push(&names, { profile->frames.items[id].name, id });
+	ranks->of_frame = rank_names(&names, profile->frames.count);
+}
+
+void name_ranks_deinit(struct name_ranks *ranks)
+{
+	free(ranks->of_identity);
+	free(ranks->of_object);
+	free(ranks->of_frame);
+}
+
+static const struct context *context_of(const struct subject *subject)
+{
+	return &subject->profile->contexts.items[subject->id];
+}
+
+static const struct identity *identity_of(const struct subject *subject)
+{
+	return profile_identity(subject->profile, context_of(subject));
+}
+
+static const struct frame *frame_of(const struct subject *subject)
+{
+	return &subject->profile->frames.items[subject->id];
+}
+
+static u64 comm_value(const struct subject *subject)
+{
+	return subject->ranks->of_identity[context_of(subject)->identity];
+}
+
+static void comm_format(struct output *out, const struct subject *subject)
+{
+	output_str(out, identity_of(subject)->comm);
+}
+
+/* A task's number, with the name that it had last. */
+static void task_format(struct output *out, const struct subject *subject, bool whole_process)
+{
+	const struct tasks *tasks = &subject->profile->session->tasks;
+	const struct identity *identity = identity_of(subject);
+	const struct thread *thread = tasks->threads.items[identity->thread];
+
+	output_s64(out, whole_process ? identity->pid : identity->tid, TID_WIDTH);
+	output_char(out, ':');
+	output_str(out, thread_comm(tasks, whole_process && thread->leader->named ? thread->leader
+										  : thread));
+}
+
+static u64 pid_value(const struct subject *subject)
+{
+	return (u32)identity_of(subject)->pid;
+}
+
+static void pid_format(struct output *out, const struct subject *subject)
+{
+	task_format(out, subject, true);
+}
+
+static u64 tid_value(const struct subject *subject)
+{
+	return (u32)identity_of(subject)->tid;
+}
+
+static void tid_format(struct output *out, const struct subject *subject)
+{
+	task_format(out, subject, false);
+}
+
+static u64 cpu_value(const struct subject *subject)
+{
+	return context_of(subject)->cpu;
+}
+
+static void cpu_format(struct output *out, const struct subject *subject)
+{
+	if (cpu_value(subject) == NO_CPU)
+		output_str(out, "-001");
+	else
+		output_zero_padded(out, cpu_value(subject), CPU_DIGITS);
+}
+
+static u64 dso_value(const struct subject *subject)
+{
+	return name_ranks_object(subject->ranks, frame_of(subject));
+}
+
+static void dso_format(struct output *out, const struct subject *subject)
+{
+	const struct object *object = frame_of(subject)->object;
+
+	output_str(out, object ? object->short_name : UNKNOWN_OBJECT);
+}
+
+/* Two functions of one name are still two rows. */
+static u64 symbol_value(const struct subject *subject)
+{
+	return (u64)subject->ranks->of_frame[subject->id] << 32 | subject->id;
+}
+
+static void symbol_format(struct output *out, const struct subject *subject)
+{
+	static const char levels[PERF_RECORD_MISC_CPUMODE_MASK + 1][sizeof("[k] ")] = {
+		"[H] ", "[k] ", "[.] ", "[H] ", "[g] ", "[u] ", "[H] ", "[H] ",
+	};
+	const struct frame *frame = frame_of(subject);
+
+	output_bytes(out, levels[frame->cpumode], sizeof(levels[0]) - 1);
+	if (frame->name) {
+		output_str(out, frame->name);
+		return;
+	}
+	output_str(out, "0x");
+	output_repeat(
+		out, '0',
+		MIN(frame->addr ? __builtin_clzll(frame->addr) / 4 : ADDR_DIGITS, ADDR_DIGITS - 1));
+	output_hex(out, frame->addr, 0);
+}
+
+static u64 mispredict_value(const struct subject *subject)
+{
+	return context_of(subject)->branch_flags & (BRANCH_MISPREDICTED | BRANCH_PREDICTED);
+}
+
+static void mispredict_format(struct output *out, const struct subject *subject)
+{
+	u64 flags = mispredict_value(subject);
+
+	output_str(out, !flags ? "N/A" : flags & BRANCH_PREDICTED ? "N" : "Y");
+}
+
+static u64 in_tx_value(const struct subject *subject)
+{
+	return context_of(subject)->branch_flags & BRANCH_IN_TX;
+}
+
+static void in_tx_format(struct output *out, const struct subject *subject)
+{
+	output_char(out, in_tx_value(subject) ? 'T' : '.');
+}
+
+static u64 abort_value(const struct subject *subject)
+{
+	return context_of(subject)->branch_flags & BRANCH_ABORT;
+}
+
+static void abort_format(struct output *out, const struct subject *subject)
+{
+	output_char(out, abort_value(subject) ? 'A' : '.');
+}
+
+static u64 cycles_value(const struct subject *subject)
+{
+	return branch_cycles(&(struct branch){ .flags = context_of(subject)->branch_flags });
+}
+
+static void cycles_format(struct output *out, const struct subject *subject)
+{
+	if (cycles_value(subject))
+		output_u64(out, cycles_value(subject), 0);
+	else
+		output_char(out, '-');
+}
+
+#define KEY(name, heading, scope, detail, kind)                           \
+	{                                                                 \
+		name, heading, scope, detail, kind##_value, kind##_format \
+	}
+#define BRANCH_KEY(name, heading, scope, detail, kind) \
+	KEY(name, heading, scope, DETAIL_BRANCH | (detail), kind)
+
+/* An abbreviation stands for the first key that it fits. */
+static const struct sort_key sort_keys[] = {
+	KEY("comm", "Command", SCOPE_CONTEXT, 0, comm),
+	KEY("pid", "    Pid:Command", SCOPE_CONTEXT, DETAIL_TASK, pid),
+	KEY("tid", "    Tid:Command", SCOPE_CONTEXT, DETAIL_TASK, tid),
+	KEY("dso", "Shared Object", SCOPE_FRAME, 0, dso),
+	KEY("symbol", "Symbol", SCOPE_FRAME, DETAIL_SYMBOL, symbol),
+	KEY("cpu", "CPU", SCOPE_CONTEXT, DETAIL_CPU, cpu),
+	BRANCH_KEY("dso_from", "Source Shared Object", SCOPE_SOURCE, 0, dso),
+	BRANCH_KEY("dso_to", "Target Shared Object", SCOPE_FRAME, 0, dso),
+	BRANCH_KEY("symbol_from", "Source Symbol", SCOPE_SOURCE, DETAIL_SYMBOL, symbol),
+	BRANCH_KEY("symbol_to", "Target Symbol", SCOPE_FRAME, DETAIL_SYMBOL, symbol),
+	BRANCH_KEY("mispredict", "Branch Mispredicted", SCOPE_CONTEXT, DETAIL_BRANCH_FLAGS,
+		   mispredict),
+	BRANCH_KEY("in_tx", "Branch in transaction", SCOPE_CONTEXT, DETAIL_BRANCH_FLAGS, in_tx),
+	BRANCH_KEY("abort", "Transaction abort", SCOPE_CONTEXT, DETAIL_BRANCH_FLAGS, abort),
+	BRANCH_KEY("cycles", "Basic Block Cycles", SCOPE_CONTEXT, DETAIL_BRANCH_FLAGS, cycles),
+};
+
+static struct error *add_key(sort_key_list *keys, const char *name)
+{
+	struct nearest nearest = { .word = name };
+
+	for (const struct sort_key *key = sort_keys; key < sort_keys + ARRAY_SIZE(sort_keys);
+	     key++) {
+		nearest_offer(&nearest, key->name);
+		if (strncasecmp(key->name, name, strlen(name)) != 0)
+			continue;
+		vec_for_each(known, keys)
+			if (*known == key)
+				return NULL;
+		vec_push(keys, key);
+		return NULL;
+	}
+
+	AUTO_FREE char *suggestion = nearest_suggestion(&nearest, "");
+
+	return error_usage("--sort: unknown key '%s'%s", name,
+			   *suggestion ? suggestion : "; see 'perf help report'");
+}
+
+struct error *sort_keys_parse(sort_key_list *keys, const string_list *names)
+{
+	vec_for_each(name, names)
+		TRY(add_key(keys, *name));
+	return NULL;
+}
+
+u32 sort_keys_detail(const sort_key_list *keys)
+{
+	u32 detail = 0;
+
+	vec_for_each(key, keys)
+		detail |= (*key)->detail;
+	return detail;
+}

@@ -1,0 +1,56 @@
+/* The keys of --sort: what tells one row from another, and what each row shows. */
+#pragma once
+
+#include "util/base/output.h"
+#include "util/profile/profile.h"
+
+/* What a key looks at. */
+enum key_scope {
+	SCOPE_CONTEXT,
+	/* The row's frame; for a branch, its target. */
+	SCOPE_FRAME,
+	/* A branch's source. */
+	SCOPE_SOURCE,
+};
+
+/* The place of each name in alphabetical order. Equal names have equal places. */
+struct name_ranks {
+	u32 *of_identity;
+	/* One more follows the last, for no object. */
+	u32 *of_object;
+	size_t object_count;
+	u32 *of_frame;
+};
+
+/* What a key is asked about: a context, or for the other scopes a frame. */
+struct subject {
+	const struct profile *profile;
+	const struct name_ranks *ranks;
+	u32 id;
+};
+
+struct sort_key {
+	const char *name;
+	const char *heading;
+	enum key_scope scope;
+	/* What the profile must keep. */
+	u32 detail;
+	/* Equal for subjects that share a row, and ascending in the order of rows that tie. */
+	u64 (*value)(const struct subject *subject);
+	void (*format)(struct output *out, const struct subject *subject);
+};
+
+typedef VEC(const struct sort_key *) sort_key_list;
+
+/* Appends the keys that `names` stand for, in any case or abbreviated, leaving out repeats. */
+MUST_CHECK struct error *sort_keys_parse(sort_key_list *keys, const string_list *names);
+/* The detail that these keys need. */
+u32 sort_keys_detail(const sort_key_list *keys);
+
+void name_ranks_init(struct name_ranks *ranks, const struct profile *profile);
+void name_ranks_deinit(struct name_ranks *ranks);
+
+static inline u32 name_ranks_object(const struct name_ranks *ranks, const struct frame *frame)
+{
+	return ranks->of_object[frame->object ? frame->object->id : ranks->object_count];
+}

@@ -1,0 +1,130 @@
+#include "util/profile/stacks.h"
+
+#define KEY_SIZE offsetof(struct stack, start)
+
+/* Leaves room for a split and an addition, so that the slot stays where it is. */
+static ALWAYS_INLINE struct intern_slot *find_slot(struct stacks *stacks, u32 parent, u32 frame)
+{
+	const u32 key[] = { parent, frame };
+
+	if (UNLIKELY(stacks->nodes.count + 2 >= stacks->index.limit))
+		intern_index_grow(&stacks->index);
+	return intern_probe(&stacks->index, stacks->nodes.items, sizeof(struct stack), key,
+			    KEY_SIZE);
+}
+
+static void fill_slot(const struct stacks *stacks, struct intern_slot *slot, u32 id)
+{
+	*slot = (struct intern_slot){ hash_words(&stacks->nodes.items[id], KEY_SIZE), id + 1 };
+}
+
+static u32 add_node(struct stacks *stacks, struct intern_slot *slot, struct stack node)
+{
+	u32 id = (u32)stacks->nodes.count;
+
+	vec_push(&stacks->nodes, node);
+	fill_slot(stacks, slot, id);
+	return id;
+}
+
+static u32 add_leaf(struct stacks *stacks, struct intern_slot *slot, u32 parent, const u32 *frames,
+		    size_t count)
+{
+	size_t start = stacks->frames.count;
+
+	xcheck(start + count <= UINT32_MAX ? stacks : NULL);
+	vec_reserve(&stacks->frames, start + count);
+	memcpy(stacks->frames.items + start, frames, count * sizeof(*frames));
+	stacks->frames.count += count;
+	return add_node(stacks, slot,
+			(struct stack){ parent, frames[0], (u32)start, (u32)count, {} });
+}
+
+/* Moves a node's first `length` frames into a new parent. The node keeps its id and children. */
+static u32 split_node(struct stacks *stacks, struct intern_slot *slot, u32 length)
+{
+	u32 id = slot->id_plus_1 - 1;
+	struct stack upper = stacks->nodes.items[id];
+
+	upper.length = length;
+	upper.self = (struct weight){};
+
+	u32 upper_id = add_node(stacks, slot, upper);
+	u32 next_frame = stacks->frames.items[upper.start + length];
+	struct intern_slot *lower_slot = find_slot(stacks, upper_id, next_frame);
+	struct stack *lower = &stacks->nodes.items[id];
+
+	*lower = (struct stack){ upper_id, next_frame, lower->start + length,
+				 lower->length - length, lower->self };
+	fill_slot(stacks, lower_slot, id);
+	return upper_id;
+}
+
+u32 stacks_root(struct stacks *stacks, u32 tag)
+{
+	struct intern_slot *slot = find_slot(stacks, NO_ID, tag);
+
+	return slot->id_plus_1 ? slot->id_plus_1 - 1
+			       : add_node(stacks, slot,
+					  (struct stack){ .parent = NO_ID, .first_frame = tag });
+}
+
+static ALWAYS_INLINE size_t common_length(const u32 *a, const u32 *b, size_t from, size_t limit)
+{
+	while (from + 4 <= limit && !memcmp(a + from, b + from, 4 * sizeof(*a)))
+		from += 4;
+	while (from < limit && a[from] == b[from])
+		from++;
+	return from;
+}
+
+u32 stacks_extend(struct stacks *stacks, u32 stack, const u32 *frames, size_t count)
+{
+	while (count) {
+		struct intern_slot *slot = find_slot(stacks, stack, frames[0]);
+
+		if (!slot->id_plus_1)
+			return add_leaf(stacks, slot, stack, frames, count);
+
+		const struct stack *node = &stacks->nodes.items[slot->id_plus_1 - 1];
+		size_t common = common_length(frames, stacks->frames.items + node->start, 1,
+					      MIN(count, node->length));
+
+		stack = common == node->length ? slot->id_plus_1 - 1
+					       : split_node(stacks, slot, (u32)common);
+		frames += common;
+		count -= common;
+	}
+	return stack;
+}
+
+u32 stacks_extend_like(struct stacks *stacks, struct stack_memo *memo, u32 root, const u32 *frames,
+		       size_t count)
+{
+	size_t depth = memo->frames.count;
+	size_t common = memo->root == root
+				? common_length(frames, memo->frames.items, 0, MIN(count, depth))
+				: 0;
+	u32 stack = common ? memo->stack : root;
+
+	for (depth = common ? depth : 0; depth > common; stack = stacks->nodes.items[stack].parent)
+		depth -= stacks->nodes.items[stack].length;
+	vec_reserve(&memo->frames, count + 1);
+	memcpy(memo->frames.items + common, frames + common, (count - common) * sizeof(*frames));
+	memo->frames.count = count;
+	memo->root = root;
+	memo->stack = stacks_extend(stacks, stack, frames + depth, count - depth);
+	return memo->stack;
+}
+
+void stacks_freeze(struct stacks *stacks)
+{
+	intern_freeze(stacks);
+}
+
+void stacks_deinit(struct stacks *stacks)
+{
+	stacks_freeze(stacks);
+	vec_deinit(&stacks->nodes);
+	vec_deinit(&stacks->frames);
+}

@@ -1,0 +1,272 @@
+#include "util/profile/table.h"
+
+#include "util/base/sort.h"
+
+/* What the walk knows about one code. */
+struct code_state {
+	/* The row for this code in the last class of contexts that had it; the class is 1 higher.
+	 */
+	u32 class_plus_1;
+	u32 row;
+	/* The nodes before this one lie under a frame with this code. */
+	u32 open_until;
+};
+
+struct walk {
+	struct table *table;
+	struct code_state *codes;
+	/* The depth at which each node's frames end. */
+	u32 *depths;
+	u32 context;
+	u32 context_class;
+	size_t column;
+};
+
+static u32 *classify_frames(struct table_basis *basis, enum key_scope scope)
+{
+	const struct profile *profile = basis->profile;
+	const struct filter *filter = profile->options.filter;
+	u32 *codes = xcalloc(profile->frames.count, sizeof(*codes));
+	bool by_object = false;
+	bool by_symbol = false;
+
+	vec_for_each(key, basis->options.keys) {
+		by_object |= (*key)->scope == scope;
+		by_symbol |= (*key)->scope == scope && (*key)->detail & DETAIL_SYMBOL;
+	}
+	for (u32 id = 0; id < profile->frames.count; id++) {
+		const struct frame *frame = &profile->frames.items[id];
+
+		codes[id] = by_symbol	? id
+			    : by_object ? name_ranks_object(&basis->ranks, frame)
+					: 0;
+		if (!filter_keeps_code(filter, frame->object, frame->name))
+			codes[id] |= CODE_HIDDEN;
+	}
+	return codes;
+}
+
+static u32 *classify_contexts(struct table_basis *basis)
+{
+	const struct profile *profile = basis->profile;
+	u32 *classes = xcalloc(profile->contexts.count, sizeof(*classes));
+
+	/* Each key splits the classes so far by its value. */
+	vec_for_each(key, basis->options.keys) {
+		INTERN(struct sort_item) split = {};
+
+		for (u32 id = 0; (*key)->scope == SCOPE_CONTEXT && id < profile->contexts.count;
+		     id++)
+			classes[id] = intern(
+				&split,
+				{ classes[id],
+				  (*key)->value(&(struct subject){ profile, &basis->ranks, id }) });
+		intern_deinit(&split);
+	}
+	return classes;
+}
+
+void table_basis_init(struct table_basis *basis, const struct profile *profile,
+		      const struct table_options *options)
+{
+	*basis = (struct table_basis){ .profile = profile, .options = *options };
+	name_ranks_init(&basis->ranks, profile);
+	basis->code_of_frame = classify_frames(basis, SCOPE_FRAME);
+	if (profile->options.detail & DETAIL_BRANCH)
+		basis->source_code_of_frame = classify_frames(basis, SCOPE_SOURCE);
+	basis->code_count = MAX(profile->frames.count, basis->ranks.object_count + 1);
+	basis->class_of_context = classify_contexts(basis);
+}
+
+void table_basis_deinit(struct table_basis *basis)
+{
+	name_ranks_deinit(&basis->ranks);
+	free(basis->code_of_frame);
+	free(basis->source_code_of_frame);
+	free(basis->class_of_context);
+}
+
+static u32 find_row(struct walk *walk, struct row_key key, struct row row)
+{
+	struct table *table = walk->table;
+	u32 id = intern(&table->keys, key);
+
+	if (id == table->rows.count) {
+		vec_push(&table->rows, row);
+		vec_at_grown(&table->cells, table->rows.count * table->column_count - 1);
+	}
+	return id;
+}
+
+static ALWAYS_INLINE struct code_state *visit_frame(struct walk *walk, u32 frame, u32 depth)
+{
+	u32 code = walk->table->basis->code_of_frame[frame];
+
+	if (code & CODE_HIDDEN)
+		return NULL;
+
+	struct code_state *state = &walk->codes[code];
+
+	if (UNLIKELY(state->class_plus_1 != walk->context_class + 1)) {
+		state->class_plus_1 = walk->context_class + 1;
+		state->row = find_row(
+			walk, (struct row_key){ walk->context_class, code, 0 },
+			(struct row){ .context = walk->context, .frame = frame, .depth = depth });
+	}
+	return state;
+}
+
+static struct cell *walk_cell(const struct walk *walk, u32 row)
+{
+	return &walk->table->cells.items[row * walk->table->column_count + walk->column];
+}
+
+/* A sample counts once towards a row, however often the row recurs in its stack. */
+static void sum_children(struct walk *walk, const struct stack_tree *tree, u32 id)
+{
+	const struct stack_node *node = &tree->nodes[id];
+	u64 period = stack_tree_total(tree, id).period;
+	u32 depth = walk->depths[node->parent];
+
+	for (u32 i = 0; i < node->length; i++) {
+		struct code_state *state =
+			visit_frame(walk, tree->frames[node->start + i], depth + i);
+
+		if (!state)
+			continue;
+		walk->table->rows.items[state->row].occurrences++;
+		if (id >= state->open_until) {
+			state->open_until = node->end;
+			walk_cell(walk, state->row)->children += period;
+		}
+	}
+	walk->depths[id] = depth + node->length;
+}
+
+static void sum_self(struct walk *walk, const struct stack_tree *tree, u32 id)
+{
+	struct code_state *state = visit_frame(walk, stack_tree_leaf(tree, id), 0);
+
+	if (state) {
+		weight_add(&walk_cell(walk, state->row)->self, stack_tree_self(tree, id));
+		walk->table->rows.items[state->row].occurrences++;
+	}
+}
+
+/* A branch stays if the filter keeps either of its ends. */
+static void sum_branch(struct walk *walk, const struct stack_tree *tree, u32 id)
+{
+	const struct table_basis *basis = walk->table->basis;
+	const struct stack_node *node = &tree->nodes[id];
+	u32 source =
+		node->length > 1 ? tree->frames[node->start] : stack_tree_leaf(tree, node->parent);
+	struct row row = { .context = walk->context,
+			   .frame = stack_tree_leaf(tree, id),
+			   .source = source };
+	u32 code = basis->code_of_frame[row.frame];
+	u32 source_code = basis->source_code_of_frame[source];
+
+	if (code & source_code & CODE_HIDDEN)
+		return;
+
+	struct row_key key = { walk->context_class, code & ~CODE_HIDDEN,
+			       source_code & ~CODE_HIDDEN };
+
+	weight_add(&walk_cell(walk, find_row(walk, key, row))->self, stack_tree_self(tree, id));
+}
+
+static void sum_tree(struct walk *walk, u32 root)
+{
+	const struct table_basis *basis = walk->table->basis;
+	const struct stack_tree *tree = &basis->profile->tree;
+
+	for (u32 id = root + 1; id < tree->nodes[root].end; id++) {
+		if (basis->options.children)
+			sum_children(walk, tree, id);
+		if (!stack_tree_self(tree, id).samples)
+			continue;
+		if (basis->source_code_of_frame)
+			sum_branch(walk, tree, id);
+		else
+			sum_self(walk, tree, id);
+	}
+}
+
+static void sum_rows(struct table *table)
+{
+	const struct table_basis *basis = table->basis;
+	const struct profile *profile = basis->profile;
+	const struct stack_tree *tree = &profile->tree;
+	AUTO_FREE struct code_state *codes = xcalloc(basis->code_count, sizeof(*codes));
+	AUTO_FREE u32 *depths = xcalloc(basis->options.children ? tree->count : 0, sizeof(*depths));
+
+	for (u32 root = 0; root < tree->count; root = tree->nodes[root].end) {
+		u32 context = tree->nodes[root].start;
+		struct walk walk = {
+			table, codes, depths, context, basis->class_of_context[context], 0
+		};
+
+		for (; walk.column < table->column_count; walk.column++)
+			if (table->channels[walk.column] ==
+			    profile->contexts.items[context].channel)
+				sum_tree(&walk, root);
+	}
+}
+
+static bool is_shown(const struct table *table, u32 row)
+{
+	double period = (double)table_period(table, table_cells(table, row));
+
+	return 100 * period >=
+	       table->basis->options.min_percent * (double)table_channel(table, 0)->total.period;
+}
+
+/* Stable sorts, from what matters least to what matters most. Of rows that tie, callers come first.
+ */
+static void order_rows(struct table *table)
+{
+	const sort_key_list *keys = table->basis->options.keys;
+	AUTO_VEC VEC(struct sort_item) items = {};
+
+	vec_reserve(&items, table->rows.count);
+	for (u32 row = 0; row < table->rows.count; row++)
+		if (is_shown(table, row))
+			vec_push(&items, { .value = row });
+	for (size_t i = keys->count; i--; sort_by_key(items.items, items.count))
+		vec_for_each(item, &items) {
+			struct subject subject =
+				table_subject(table, keys->items[i], (u32)item->value);
+
+			item->key = keys->items[i]->value(&subject);
+		}
+	if (table->basis->options.children) {
+		vec_for_each(item, &items)
+			item->key = table->rows.items[item->value].depth;
+		sort_by_key(items.items, items.count);
+	}
+	for (size_t column = table->column_count; column--; sort_by_key(items.items, items.count))
+		vec_for_each(item, &items)
+			item->key =
+				~table_period(table, &table_cells(table, (u32)item->value)[column]);
+	vec_reserve(&table->order, items.count);
+	vec_for_each(item, &items)
+		vec_push(&table->order, (u32)item->value);
+}
+
+void table_init(struct table *table, const struct table_basis *basis, const u32 *channels,
+		size_t column_count)
+{
+	*table = (struct table){ .basis = basis,
+				 .channels = channels,
+				 .column_count = column_count };
+	sum_rows(table);
+	order_rows(table);
+}
+
+void table_deinit(struct table *table)
+{
+	intern_deinit(&table->keys);
+	vec_deinit(&table->rows);
+	vec_deinit(&table->cells);
+	vec_deinit(&table->order);
+}

@@ -1,0 +1,101 @@
+/*
+ * A profile summed by sort keys. A table has a column for one channel, or for each channel of a
+ * group, and its rows come heaviest first.
+ */
+#pragma once
+
+#include "util/profile/sort_keys.h"
+
+struct table_options {
+	const sort_key_list *keys;
+	/* Also sum the samples in which a row is a caller. */
+	bool children;
+	/* Rows below this share of the first column's total are left out. */
+	double min_percent;
+};
+
+struct cell {
+	struct weight self;
+	/* The period of the samples that have the row anywhere in their stack, each counted once.
+	 */
+	u64 children;
+};
+
+struct row {
+	/* One of the contexts and frames that the row stands for. */
+	u32 context;
+	u32 frame;
+	u32 source;
+	/* How many times it stands in the tree, and at what depth it first does. */
+	u32 occurrences;
+	u32 depth;
+};
+
+struct row_key {
+	u32 context_class;
+	u32 code;
+	u32 source_code;
+};
+
+/* In the codes of frames: the filter drops the frame. */
+#define CODE_HIDDEN (UINT32_C(1) << 31)
+
+/* What all tables of a profile share. Frames or contexts that the keys cannot tell apart get one
+ * code or class. */
+struct table_basis {
+	const struct profile *profile;
+	struct table_options options;
+	struct name_ranks ranks;
+	u32 *code_of_frame;
+	u32 *source_code_of_frame;
+	size_t code_count;
+	u32 *class_of_context;
+};
+
+struct table {
+	const struct table_basis *basis;
+	/* The channel of each column. Borrowed. */
+	const u32 *channels;
+	size_t column_count;
+	/* Both by row id. */
+	INTERN(struct row_key) keys;
+	VEC(struct row) rows;
+	VEC(struct cell) cells;
+	/* The ids of the rows to show, in order. */
+	VEC(u32) order;
+};
+
+void table_basis_init(struct table_basis *basis, const struct profile *profile,
+		      const struct table_options *options);
+void table_basis_deinit(struct table_basis *basis);
+
+void table_init(struct table *table, const struct table_basis *basis, const u32 *channels,
+		size_t column_count);
+void table_deinit(struct table *table);
+
+static inline const struct cell *table_cells(const struct table *table, u32 row)
+{
+	return &table->cells.items[row * table->column_count];
+}
+
+static inline const struct channel *table_channel(const struct table *table, size_t column)
+{
+	return &table->basis->profile->channels.all.items[table->channels[column]];
+}
+
+/* The period by which a cell ranks: with its children if the table has those. */
+static inline u64 table_period(const struct table *table, const struct cell *cell)
+{
+	return table->basis->options.children ? cell->children : cell->self.period;
+}
+
+static inline struct subject table_subject(const struct table *table, const struct sort_key *key,
+					   u32 id)
+{
+	const struct row *row = &table->rows.items[id];
+
+	return (struct subject){ table->basis->profile, &table->basis->ranks,
+				 key->scope == SCOPE_CONTEXT ? row->context
+				 : key->scope == SCOPE_FRAME ? row->frame
+							     : row->source };
+}

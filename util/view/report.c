@@ -1,0 +1,114 @@
+#include "util/view/report.h"
+
+#include <inttypes.h>
+
+#include "util/view/report_table.h"
+
+typedef VEC(u32) channel_list;
+
+/* The one value that the filter allows for a key, or NULL. */
+static const char *fixed_value(const struct filter *filter, const struct sort_key *key)
+{
+	const string_list *allowed = !strcmp(key->name, "comm")	    ? &filter->comms
+				     : !strcmp(key->name, "dso")    ? &filter->dsos
+				     : !strcmp(key->name, "symbol") ? &filter->symbols
+								    : NULL;
+
+	return allowed && allowed->count == 1 ? allowed->items[0] : NULL;
+}
+
+/* A column that could hold only one value becomes a comment, unless no other would be left. */
+static sort_key_list choose_keys(struct output *out, const struct filter *filter,
+				 const struct report_options *options)
+{
+	sort_key_list shown = {};
+	bool any_varies = false;
+
+	vec_for_each(key, options->table.keys)
+		any_varies |= !fixed_value(filter, *key);
+	vec_for_each(key, options->table.keys) {
+		const char *value = any_varies ? fixed_value(filter, *key) : NULL;
+
+		if (!value) {
+			vec_push(&shown, *key);
+		} else if (!options->quiet) {
+			output_printf(out, "# %s: ", (*key)->name);
+			output_text(out, value);
+			output_char(out, '\n');
+		}
+	}
+	return shown;
+}
+
+static void print_title(struct output *out, const struct table *table)
+{
+	const struct recorded_event *leader = table_channel(table, 0)->event->leader;
+	const char *unit = " KMG";
+	struct weight total = {};
+
+	for (size_t i = 0; i < table->column_count; i++)
+		weight_add(&total, table_channel(table, i)->total);
+	for (; total.samples > 1000 && unit[1]; unit++)
+		total.samples /= 1000;
+	output_printf(out, "# Samples: %" PRIu64 "%c of event%s '", total.samples, *unit,
+		      table->column_count > 1 ? "s" : "");
+
+	bool braces = table->column_count > 1 && leader->group_size > 1;
+
+	if (braces)
+		output_printf(out, "%s { ", leader->group_name ?: "anon group");
+	for (size_t i = 0; i < table->column_count; i++)
+		output_printf(out, "%s%s", i ? ", " : "", table_channel(table, i)->name);
+	output_printf(out, "%s'\n# Event count (approx.): %" PRIu64 "\n#\n", braces ? " }" : "",
+		      total.period);
+}
+
+/* Lists the channels of the table that starts at `first`, and returns where the next starts. */
+static u32 next_table(const struct profile *profile, enum choice group, u32 first,
+		      channel_list *members)
+{
+	const struct channel *channels = profile->channels.all.items;
+	bool all_in_one = group == CHOICE_YES;
+	u32 end = first;
+
+	vec_for_each(channel, &profile->channels.all)
+		all_in_one &= channel->event->group_size == 1;
+	members->count = 0;
+	do {
+		if (channels[end].total.samples || !all_in_one)
+			vec_push(members, end);
+	} while (++end < profile->channels.all.count &&
+		 (all_in_one || (group != CHOICE_NO &&
+				 channels[end].event->leader == channels[first].event->leader)));
+	vec_for_each(member, members)
+		if (channels[*member].total.samples)
+			return end;
+	members->count = 0;
+	return end;
+}
+
+void report_print(struct output *out, const struct profile *profile,
+		  const struct report_options *options)
+{
+	CLEANUP(table_basis_deinit) struct table_basis basis;
+	AUTO_VEC sort_key_list keys = choose_keys(out, profile->options.filter, options);
+	AUTO_VEC channel_list members = {};
+
+	table_basis_init(&basis, profile, &options->table);
+	if (!options->quiet)
+		output_printf(out, "#\n# Total Lost Samples: %" PRIu64 "\n#\n",
+			      session_lost(profile->session));
+	for (u32 first = 0; first < profile->channels.all.count;) {
+		struct table table;
+
+		first = next_table(profile, options->group, first, &members);
+		if (!members.count)
+			continue;
+		table_init(&table, &basis, members.items, members.count);
+		if (!options->quiet)
+			print_title(out, &table);
+		report_table_print(out, &table, &keys, options);
+		output_str(out, "\n\n");
+		table_deinit(&table);
+	}
+}

@@ -1,0 +1,249 @@
+#include "util/view/report_table.h"
+
+#include "util/base/text.h"
+#include "util/symbol/demangle.h"
+
+#define DEFAULT_THRESHOLD 0.5
+#define PERCENT_WIDTH 8
+#define NUMBER_WIDTH 12
+/* Nothing lines up after the last column, so its heading need not be as long as its longest name.
+ */
+#define LAST_HEADING_WIDTH 40
+
+enum measure {
+	MEASURE_CHILDREN,
+	MEASURE_SELF,
+	MEASURE_SAMPLES,
+	MEASURE_PERIOD,
+};
+
+struct column {
+	const char *heading;
+	/* NULL for a measure, which has a figure for each column of the table. */
+	const struct sort_key *key;
+	enum measure measure;
+	int width;
+	/* The last subject that was formatted, with its text and the width of that. */
+	u32 subject;
+	struct output text;
+	int text_width;
+};
+
+struct layout {
+	struct output *out;
+	const struct table *table;
+	const struct report_options *options;
+	VEC(struct column) columns;
+	struct output scratch;
+};
+
+/* A name that holds the separator would add a column. */
+static void hide_separator(char *text, const char *separator)
+{
+	while (*separator && (text = strstr(text, separator)))
+		text = (char *)memset(text, '.', strlen(separator)) + strlen(separator);
+}
+
+/* Neighbouring rows often share a name, which is then formatted once. */
+static void format_key(struct layout *layout, struct column *column, u32 row)
+{
+	struct subject subject = table_subject(layout->table, column->key, row);
+	bool collapse = layout->options->collapse_templates && column->key->detail & DETAIL_SYMBOL;
+
+	if (subject.id == column->subject)
+		return;
+	column->subject = subject.id;
+	output_clear(&column->text);
+	output_clear(&layout->scratch);
+	column->key->format(collapse ? &layout->scratch : &column->text, &subject);
+	if (collapse)
+		name_collapse_templates(&column->text, output_string(&layout->scratch));
+	output_string(&column->text);
+	if (layout->options->separator)
+		hide_separator(column->text.start, layout->options->separator);
+	column->text_width = (int)text_width(column->text.start);
+}
+
+static void add_measure(struct layout *layout, const char *heading, enum measure measure)
+{
+	int width = measure <= MEASURE_SELF ? PERCENT_WIDTH : NUMBER_WIDTH;
+
+	vec_push(&layout->columns, { .heading = heading,
+				     .measure = measure,
+				     .width = width * (int)layout->table->column_count });
+}
+
+static void add_key(struct layout *layout, const struct sort_key *key, bool last)
+{
+	struct column *column =
+		vec_push(&layout->columns, { key->heading, key, .width = (int)strlen(key->heading),
+					     .subject = NO_ID, .text = output_for_memory() });
+
+	vec_for_each(row, &layout->table->order) {
+		if (layout->options->separator ||
+		    (last && (column->width >= LAST_HEADING_WIDTH || layout->options->quiet)))
+			break;
+		format_key(layout, column, *row);
+		column->width = MAX(column->width, column->text_width);
+	}
+	if (last)
+		column->width = MIN(column->width, LAST_HEADING_WIDTH);
+}
+
+static void choose_columns(struct layout *layout, const sort_key_list *keys)
+{
+	const struct report_options *options = layout->options;
+
+	if (options->table.children)
+		add_measure(layout, "Children", MEASURE_CHILDREN);
+	add_measure(layout, options->table.children ? "Self" : "Overhead", MEASURE_SELF);
+	if (options->show_samples)
+		add_measure(layout, "Samples", MEASURE_SAMPLES);
+	if (options->show_period)
+		add_measure(layout, "Period", MEASURE_PERIOD);
+	vec_for_each(key, keys)
+		add_key(layout, *key, key == vec_last(keys));
+}
+
+static void print_headings(const struct layout *layout)
+{
+	const char *separator = layout->options->separator;
+	struct output *out = layout->out;
+
+	vec_for_each(column, &layout->columns) {
+		output_str(out, column == layout->columns.items ? "# " : separator ?: "  ");
+		if (separator)
+			output_str(out, column->heading + strspn(column->heading, " "));
+		else
+			output_padded(out, column->heading,
+				      column->key ? -column->width : column->width);
+	}
+	output_char(out, '\n');
+	if (separator)
+		return;
+	vec_for_each(column, &layout->columns) {
+		output_str(out, column == layout->columns.items ? "# " : "  ");
+		output_repeat(out, '.', column->width);
+	}
+	output_str(out, "\n#\n");
+}
+
+static void print_measure(const struct layout *layout, enum measure measure, u32 row)
+{
+	const struct table *table = layout->table;
+	bool padded = !layout->options->separator;
+
+	for (size_t i = 0; i < table->column_count; i++) {
+		const struct cell *cell = &table_cells(table, row)[i];
+
+		if (i && !padded)
+			output_char(layout->out, ' ');
+		if (measure <= MEASURE_SELF)
+			output_percent(layout->out,
+				       measure == MEASURE_SELF ? cell->self.period : cell->children,
+				       table_channel(table, i)->total.period,
+				       padded ? PERCENT_WIDTH : 0);
+		else
+			output_u64(layout->out,
+				   measure == MEASURE_SAMPLES ? cell->self.samples
+							      : cell->self.period,
+				   padded ? NUMBER_WIDTH : 0);
+	}
+}
+
+static void print_row(struct layout *layout, u32 row)
+{
+	const char *separator = layout->options->separator;
+	struct output *out = layout->out;
+
+	vec_for_each(column, &layout->columns) {
+		if (!separator)
+			output_str(out, "  ");
+		else if (column != layout->columns.items)
+			output_str(out, separator);
+		if (!column->key) {
+			print_measure(layout, column->measure, row);
+			continue;
+		}
+		format_key(layout, column, row);
+		output_bytes(out, column->text.start, output_size(&column->text));
+		if (!separator && column != vec_last(&layout->columns))
+			output_repeat(out, ' ', column->width - column->text_width);
+	}
+	output_char(out, '\n');
+}
+
+static struct call_tree_options tree_options(const struct report_options *options)
+{
+	const struct graph_options *graph = &options->graph;
+
+	return (struct call_tree_options){
+		.callee_first = !choice_or(graph->caller_first, options->table.children),
+		.by_samples = graph->value == GRAPH_COUNT,
+		.min_percent = graph->has_threshold		? graph->threshold
+			       : options->table.min_percent > 0 ? options->table.min_percent
+								: DEFAULT_THRESHOLD,
+		.relative = graph->style == GRAPH_FRACTAL,
+	};
+}
+
+/* Prints the rows that can have a call graph, which come first, and returns how many they are. */
+static size_t print_rows_with_graphs(struct layout *layout)
+{
+	const struct table *table = layout->table;
+	const struct report_options *options = layout->options;
+	const struct call_tree_options shape = tree_options(options);
+	const struct sort_key *first_key = options->table.keys->items[0];
+	bool symbol_first = first_key->detail & DETAIL_SYMBOL;
+	u64 total = call_tree_total(table, &shape);
+	struct graph_printer printer = {
+		layout->out,
+		&options->graph,
+		&table->basis->profile->frames,
+		total,
+		call_tree_min_weight(&shape, total),
+		options->collapse_templates,
+		options->separator ?: ";",
+	};
+	const u32 *rows = table->order.items;
+	size_t count = 0;
+
+	while (count < table->order.count && call_tree_possible(table, &shape, rows[count]))
+		count++;
+
+	AUTO_FREE call_tree *trees = xcalloc(count, sizeof(*trees));
+
+	for (size_t done = 0, built = 0; done < count && !layout->out->errnum;) {
+		built +=
+			call_trees_build(table, &shape, rows + built, count - built, trees + built);
+		for (; done < built; done++) {
+			print_row(layout, rows[done]);
+			call_graph_print(&printer, &trees[done],
+					 symbol_first && shape.callee_first
+						 ? table->rows.items[rows[done]].frame
+						 : NO_ID);
+			vec_deinit(&trees[done]);
+		}
+	}
+	return count;
+}
+
+void report_table_print(struct output *out, const struct table *table, const sort_key_list *keys,
+			const struct report_options *options)
+{
+	struct layout layout = { out, table, options, .scratch = output_for_memory() };
+	bool has_chains = table_channel(table, 0)->event->attr.sample_type & PERF_SAMPLE_CALLCHAIN;
+	size_t done = 0;
+
+	choose_columns(&layout, keys);
+	if (!options->quiet)
+		print_headings(&layout);
+	if (options->graph.style != GRAPH_NONE && has_chains)
+		done = print_rows_with_graphs(&layout);
+	for (; done < table->order.count; done++)
+		print_row(&layout, table->order.items[done]);
+	vec_for_each(column, &layout.columns)
+		output_deinit(&column->text);
+	vec_deinit(&layout.columns);
+	output_deinit(&layout.scratch);
+}
