@@ -89,7 +89,17 @@ static size_t token_length(const char *name, const char *at)
 /* Whether the '<' at `at` follows a name. One that does not opens Rust's "<T as Trait>". */
 static bool opens_arguments(const char *name, const char *at)
 {
-	if (at == name || starts_with(at, "<impl "))
+	/* Rust's impl blocks, and what Java, JavaScript and Python call code without a name. */
+	static const char *const others[] = {
+		"<>",	    "<impl ",	"<init>",    "<clinit>",   "<anonymous>", "<module>",
+		"<lambda>", "<locals>", "<genexpr>", "<listcomp>", "<dictcomp>",  "<setcomp>",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(others); i++) {
+		if (starts_with(at, others[i]))
+			return false;
+	}
+	if (at == name)
 		return false;
 	/* As in "operator<< <char>". */
 	if (at[-1] == ' ')
@@ -128,12 +138,9 @@ void name_collapse_templates(struct output *out, const char *name)
 
 		if (!close)
 			break;
-		/* Java's constructors are "Class.<init>" and "Class::<init>". */
-		if (close > at + 1 && !starts_with(at, "<init>") && !starts_with(at, "<clinit>")) {
-			output_bytes(out, copied, (size_t)(at - copied));
-			output_str(out, "<...");
-			copied = close;
-		}
+		output_bytes(out, copied, (size_t)(at - copied));
+		output_str(out, "<...");
+		copied = close;
 		at = close;
 	}
 	output_str(out, copied);

@@ -85,10 +85,8 @@ void source_load_vdso(struct symbol_source *source, const struct object_spec *sp
 		      const struct source_context *context)
 {
 	struct build_id ours = build_id_of_vdso();
-	/* "[vdso32]" and "[vdsox32]" are other images of the same kernel. */
 	bool is_ours = spec->build_id.size ? build_id_equal(&ours, &spec->build_id)
-					   : source_release_is_running(context) &&
-						     !strcmp(spec->path, "[vdso]");
+					   : source_release_is_running(context);
 
 	source->problem_is_minor = !spec->build_id.size;
 	source_complain(source, "no symbols for %s: it is not the running kernel's", spec->path);

@@ -82,7 +82,8 @@ struct map mappings_user(struct mappings *mappings, const struct mmap_record *re
 	} else {
 		spec.build_id = find_build_id(mappings, record);
 		if (!strcmp(record->path, "[vdso]")) {
-			spec.kind = OBJECT_VDSO;
+			/* A 32-bit program's vDSO is another image under the same name. */
+			spec.kind = record->start > UINT32_MAX ? OBJECT_VDSO : OBJECT_DATA;
 			bias = record->start;
 		} else if (*record->path == '[') {
 			spec.kind = OBJECT_DATA;

@@ -1,0 +1,140 @@
+# Names from the kernel, its modules and the vDSO.
+load helpers
+load symbols
+
+TEXT=0xffffffff92000000
+
+# sample_kernel HEADER_LINE DISTANCE...: samples at these distances from _text.
+sample_kernel() {
+	local at
+
+	{
+		printf '%s\n' "$1" 'event cycles' 'default pid=10'
+		echo "mmap kernel pid=-1 start=$TEXT size=0x8000000 offset=$TEXT path=[kernel.kallsyms]_text"
+		for at in "${@:2}"; do
+			printf 'sample kernel ip=%#x\n' $((TEXT + at))
+		done
+	} | mkdata
+}
+
+kernel_id() { echo "build_id kernel path=[kernel.kallsyms] id=$1"; }
+
+write_kallsyms() {
+	printf '%b\n' 'ffffffff81000000 T _text' 'ffffffff81000100 t first' \
+		'ffffffff81000200 T second' 'ffffffff81000200 W weak_alias' 'ffffffff81000300 T _etext' \
+		'ffffffffc0400080 t ath_write\t[ath9k_hw]' 'ffffffffc0400010 T ath_read\t[ath9k_hw]' \
+		'ffffffffc0300000 d ath_data\t[ath9k_hw]' 'ffffffffc0500000 t ext4_sync\t[ext4]' >kallsyms
+}
+
+# The distance of the running kernel's schedule() from _text.
+find_schedule() {
+	read -r text schedule < <(awk '$3 == "_text" { a = $1 } $3 == "schedule" { b = $1 }
+		END { print a, b }' /proc/kallsyms)
+	[[ $text == *[1-9a-f]* ]] || skip "needs the addresses in /proc/kallsyms"
+	distance=$((0x$schedule - 0x$text))
+}
+
+@test "--kallsyms names a kernel that KASLR has moved" {
+	write_kallsyms
+	sample_kernel "$(kernel_id "$SOME_ID")" 0x100 0x1ff 0x200
+	assert_names first,first,second --kallsyms kallsyms
+	assert_names first,first,second --kallsyms <(sed 's/$/\r/' kallsyms)
+}
+
+@test "modules are named wherever they were loaded" {
+	write_kallsyms
+	mkdata <<-END
+		event cycles
+		default pid=10
+		mmap kernel pid=-1 start=$TEXT size=0x1000 offset=$TEXT path=[kernel.kallsyms]_text
+		mmap kernel pid=-1 start=0xffffffffc1000000 size=0x1000 path=/lib/ath9k-hw.ko.zst
+		mmap kernel pid=-1 start=0xffffffffc2000000 size=0x1000 path=[ext4]
+		sample kernel ip=0xffffffffc100007f
+		sample kernel ip=0xffffffffc1000080
+		sample kernel ip=0xffffffffc2000010
+	END
+	assert_names ath_read,ath_write,ext4_sync --kallsyms kallsyms
+}
+
+@test "hidden kernel addresses give no names, and the fix" {
+	write_kallsyms
+	sed -i -E 's/^[0-9a-f]+/0000000000000000/' kallsyms
+	sample_kernel "" 0x100
+	assert_warns '[unknown]' kptr_restrict --kallsyms kallsyms
+}
+
+@test "a file that is not kallsyms is named as such" {
+	echo hello >kallsyms
+	sample_kernel "" 0x100
+	assert_warns '[unknown]' "has no 'ADDRESS TYPE NAME' lines" --kallsyms kallsyms
+}
+
+@test "the running kernel names its own recordings" {
+	find_schedule
+	sample_kernel "$(kernel_id "$("$PERF" buildid-list -k)")" "$distance"
+	assert_names schedule
+	sample_kernel "feature osrelease $(uname -r)" "$distance"
+	assert_names schedule
+}
+
+@test "the running kernel never names another's recording" {
+	find_schedule
+	sample_kernel "$(kernel_id "$SOME_ID")"$'\n'"feature osrelease $(uname -r)" "$distance"
+	assert_warns '[unknown]' "recorded on another kernel (build-id $SOME_ID)"
+	sample_kernel "feature osrelease 2.6.32" "$distance"
+	assert_warns '[unknown]' "recorded on another kernel (2.6.32)"
+	sample_kernel "" "$distance"
+	assert_names '[unknown]'
+}
+
+@test "kallsyms is found in Linux perf's cache" {
+	write_kallsyms
+	install -D kallsyms "$HOME/.debug/.build-id/${SOME_ID:0:2}/${SOME_ID:2}/kallsyms"
+	sample_kernel "$(kernel_id "$SOME_ID")" 0x100
+	assert_names first
+}
+
+@test "vmlinux is used if it has the recorded build-id" {
+	mkdir -p root/boot
+	cc -nostdlib -static -Wl,-e,_text "-Wl,--build-id=0x$SOME_ID" -o root/boot/vmlinux-9.9 \
+		-x assembler - <<<'.globl _text; _text: .skip 256; start_kernel: .skip 16'
+	sample_kernel "$(kernel_id "$SOME_ID")"$'\nfeature osrelease 9.9' 0x104
+	assert_names start_kernel --symfs root
+	sample_kernel "$(kernel_id "ff${SOME_ID:2}")"$'\nfeature osrelease 9.9' 0x104
+	assert_warns '[unknown]' "another kernel" --symfs root
+}
+
+# sample_vdso HEADER_LINE [START]: a sample at the offset $at.
+sample_vdso() {
+	local start=${2:-0x7f0000000000}
+
+	mkdata <<-END
+		$1
+		event cycles
+		mmap2 pid=10 start=$start size=0x4000 path=[vdso]
+		sample pid=10 ip=$((start + at))
+	END
+}
+
+@test "the vDSO is named only for recordings of this kernel" {
+	python3 - <<-'END'
+		import ctypes
+		line = next(line for line in open("/proc/self/maps") if "[vdso]" in line)
+		start, end = (int(word, 16) for word in line.split()[0].split("-"))
+		open("vdso", "wb").write(ctypes.string_at(start, end - start))
+	END
+	symbol=$(readelf -sW vdso | grep -om1 '__[a-z]*_clock_getres[^ ]*')
+	at=$(offset vdso "$symbol")
+	sample_vdso "build_id path=[vdso] id=$(build_id vdso)"
+	assert_names "${symbol%%@*}"
+	sample_vdso "feature osrelease $(uname -r)"
+	assert_names "${symbol%%@*}"
+	sample_vdso "feature osrelease 2.6.32"
+	assert_names '[unknown]'
+	sample_vdso "build_id path=[vdso] id=$SOME_ID"
+	assert_warns '[unknown]' "not the running kernel's"
+
+	echo "a 32-bit program has another vDSO"
+	sample_vdso "feature osrelease $(uname -r)" 0xf7f00000
+	assert_names '[unknown]'
+}
