@@ -87,7 +87,7 @@ assert_one_line_error() {
 			sample weight=16 data_src=17 transaction=18 regs_intr=19 phys_addr=20 cgroup=21 data_page_size=22 code_page_size=23 aux=ff
 		END
 		assert_equal "$("$PERF" report -D | sed -n '/RECORD_SAMPLE/,/event: all/p' |
-			sed -E 's/ 0x\w+ \[0x\w+\]//; s/\b(0x)?0+(\w)/\1\2/g; s/^[. ]+//' | squeeze | paste -sd '|')" \
+			sed -E 's/ 0x\w+ \[0x\w+\]//; s/\b(0x)?0+([0-9a-f])/\1\2/g; s/^[. ]+//' | squeeze | paste -sd '|')" \
 			"4 3: PERF_RECORD_SAMPLE(IP, 0x2): 1/2: 0x5 period: 7 addr: 0x6|FP chain: nr:1|0: a|\
 branch stack: nr:1|0: b -> c 13 cycles M 0|user regs: mask 0xc0 ABI 64-bit|reg 6 0xe|reg 7 0xf|\
 intr regs: mask 0x1 ABI 64-bit|reg 0 0x13|ustack: size 4|weight: 16|data_src: 0x11|phys_addr: 0x14|\
