@@ -17,7 +17,7 @@ static const char *intern_comm(struct tasks *tasks, const char *name)
 static void add_identity(struct tasks *tasks, struct thread *thread, const char *comm)
 {
 	thread->identity = (u32)tasks->identities.count;
-	vec_push(&tasks->identities, { thread->pid, thread->tid, comm, thread->index });
+	vec_push(&tasks->identities, { thread->pid, thread->tid, comm, thread->index, false });
 }
 
 /* A thread's first name also holds for the samples before it. The idle task keeps its one name. */
@@ -100,9 +100,11 @@ static void apply_comm(struct tasks *tasks, const struct record *record)
 {
 	struct thread *thread = tasks_thread(tasks, record->comm.pid, record->comm.tid);
 	struct thread *leader = thread->leader;
+	u32 identity = thread->identity;
 
 	name_thread(tasks, thread, intern_comm(tasks, record->comm.name));
 	if (record->misc & PERF_RECORD_MISC_COMM_EXEC) {
+		tasks->identities.items[identity].ended_by_exec = identity != thread->identity;
 		address_space_deinit(&leader->before_exec);
 		leader->before_exec = leader->space;
 		leader->space = (struct address_space){};

@@ -15,6 +15,7 @@ struct identity {
 	const char *comm;
 	/* The index of the thread. */
 	u32 thread;
+	bool ended_by_exec;
 };
 
 struct thread {

@@ -35,6 +35,7 @@ struct layout {
 	const struct report_options *options;
 	VEC(struct column) columns;
 	struct output scratch;
+	size_t comm_width;
 };
 
 /* A name that holds the separator would add a column. */
@@ -42,6 +43,34 @@ static void hide_separator(char *text, const char *separator)
 {
 	while (*separator && (text = strstr(text, separator)))
 		text = (char *)memset(text, '.', strlen(separator)) + strlen(separator);
+}
+
+/* Linux perf's Command column is as wide as the longest name that a task ended with. */
+static size_t final_comm_width(const struct tasks *tasks)
+{
+	size_t width = strlen("Command");
+
+	vec_for_each(thread, &tasks->threads) {
+		size_t own = text_width(thread_comm(tasks, *thread));
+
+		width = MAX(width, own);
+	}
+	return width;
+}
+
+/* Separated columns are for scripts, which know a name from before an exec as Linux perf cuts it.
+ */
+static void prepare_for_scripts(const struct layout *layout, struct column *column,
+				const struct subject *subject)
+{
+	const struct profile *profile = subject->profile;
+	struct output *text = &column->text;
+
+	if (!strcmp(column->key->name, "comm") &&
+	    profile_identity(profile, &profile->contexts.items[subject->id])->ended_by_exec)
+		text->at = text->start + text_fit(output_string(text), layout->comm_width);
+	output_string(text);
+	hide_separator(text->start, layout->options->separator);
 }
 
 /* Neighbouring rows often share a name, which is then formatted once. */
@@ -58,10 +87,9 @@ static void format_key(struct layout *layout, struct column *column, u32 row)
 	column->key->format(collapse ? &layout->scratch : &column->text, &subject);
 	if (collapse)
 		name_collapse_templates(&column->text, output_string(&layout->scratch));
-	output_string(&column->text);
 	if (layout->options->separator)
-		hide_separator(column->text.start, layout->options->separator);
-	column->text_width = (int)text_width(column->text.start);
+		prepare_for_scripts(layout, column, &subject);
+	column->text_width = (int)text_width(output_string(&column->text));
 }
 
 static void add_measure(struct layout *layout, const char *heading, enum measure measure)
@@ -235,6 +263,8 @@ void report_table_print(struct output *out, const struct table *table, const sor
 	bool has_chains = table_channel(table, 0)->event->attr.sample_type & PERF_SAMPLE_CALLCHAIN;
 	size_t done = 0;
 
+	if (options->separator)
+		layout.comm_width = final_comm_width(&table->basis->profile->session->tasks);
 	choose_columns(&layout, keys);
 	if (!options->quiet)
 		print_headings(&layout);
