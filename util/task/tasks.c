@@ -111,6 +111,23 @@ static void apply_comm(struct tasks *tasks, const struct record *record)
 	}
 }
 
+/* Where a sample's stack leaves user code, or 0. */
+static u64 first_user_frame(struct chain chain)
+{
+	for (size_t i = 1; i < chain.count; i++)
+		if (chain.ips[i - 1] == (u64)PERF_CONTEXT_USER)
+			return chain.ips[i];
+	return 0;
+}
+
+/* Some events, tracepoints among them, only ever take samples in the kernel. */
+void thread_follow_exec(struct thread *leader, const struct record *sample)
+{
+	if (record_cpumode(sample) == PERF_RECORD_MISC_USER ||
+	    address_space_find(&leader->space, first_user_frame(sample->sample.chain)))
+		address_space_deinit(&leader->before_exec);
+}
+
 static void apply_fork(struct tasks *tasks, const struct record *record)
 {
 	const struct task_record *fork = &record->task;

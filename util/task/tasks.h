@@ -72,14 +72,16 @@ static inline const char *thread_comm(const struct tasks *tasks, const struct th
 	return tasks->identities.items[thread->identity].comm;
 }
 
-/* The thread of a sample. A sample in user code also shows that any exec has finished. */
+/* Forgets a process's old program if the sample shows that the new one has started to run. */
+void thread_follow_exec(struct thread *leader, const struct record *sample);
+
+/* The thread of a sample. */
 static inline struct thread *tasks_sampled_thread(struct tasks *tasks, const struct record *sample)
 {
 	struct thread *thread = tasks_thread(tasks, sample->id.pid, sample->id.tid);
 
-	if (UNLIKELY(thread->leader->before_exec.maps.count) &&
-	    record_cpumode(sample) == PERF_RECORD_MISC_USER)
-		address_space_deinit(&thread->leader->before_exec);
+	if (UNLIKELY(thread->leader->before_exec.maps.count))
+		thread_follow_exec(thread->leader, sample);
 	return thread;
 }
 
