@@ -29,6 +29,14 @@ static void numbers_print_as_printf_does(void **state)
 			assert_wrote(&out, expected);
 		}
 	}
+	for (u64 power = 10, left = 19; left; left--, power *= 10) {
+		AUTO_FREE char *expected = xasprintf("%lu%lu%019lu", power - 1, power, power);
+
+		output_u64(&out, power - 1, 0);
+		output_u64(&out, power, 0);
+		output_zero_padded(&out, power, 19);
+		assert_wrote(&out, expected);
+	}
 	output_fixed(&out, 5, 3, 7);
 	output_fixed(&out, 123456, 2, 8);
 	output_zero_padded(&out, 7, 3);

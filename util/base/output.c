@@ -1,5 +1,6 @@
 #include "util/base/output.h"
 
+#include <endian.h>
 #include <stdio.h>
 
 #include "util/base/file.h"
@@ -8,7 +9,9 @@
 
 /* A pipe's capacity, and small enough to stay in the cache. */
 #define FD_BUFFER_SIZE ((size_t)64 << 10)
-#define NUMBER_SIZE 48
+/* Padding up to this size is one store. */
+#define SHORT_PADDING 16
+#define EACH_BYTE UINT64_C(0x0101010101010101)
 
 static void output_drain(struct output *out)
 {
@@ -64,110 +67,145 @@ void output_padded(struct output *out, const char *text, int width)
 }
 
 /*
- * Numbers are built backwards from the middle of a buffer of spaces. The padding on either side is
- * then already in place, and one copy of a fixed size, which needs no call, writes the field.
+ * Numbers are written in place, eight digits to a store, without branches on their values. The last
+ * store of a number may run past its end, into room that was reserved for that.
  */
-struct number {
-	char bytes[3 * NUMBER_SIZE];
+
+/* Makes room for a number of `length` bytes, pads it on the left, and returns where it goes. */
+static ALWAYS_INLINE char *number_begin(struct output *out, int length, int width)
+{
+	int padding = MAX(width - length, 0);
+	char *at = output_reserve(out, (size_t)(padding + length) + SHORT_PADDING);
+
+	memset(at, ' ', SHORT_PADDING);
+	if (UNLIKELY(padding > SHORT_PADDING))
+		memset(at, ' ', (size_t)padding);
+	out->at += padding + length;
+	return at + padding;
+}
+
+static ALWAYS_INLINE void number_end(struct output *out, int length, int width)
+{
+	if (UNLIKELY(width < 0))
+		output_repeat(out, ' ', -width - length);
+}
+
+static const u64 powers_of_ten[] = {
+	1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000, 1000000000, 10000000000,
+	100000000000, 1000000000000, 10000000000000, 100000000000000, 1000000000000000,
+	10000000000000000, 100000000000000000, 1000000000000000000, UINT64_C(10000000000000000000),
 };
 
-static ALWAYS_INLINE char *number_init(struct number *number)
+static ALWAYS_INLINE int decimal_length(u64 value)
 {
-	memset(number->bytes, ' ', sizeof(number->bytes));
-	return number->bytes + NUMBER_SIZE;
+	/* 1233 / 4096 is just under log10(2). */
+	int at_least = (64 - __builtin_clzll(value | 1)) * 1233 >> 12;
+
+	return at_least + ((value | 1) >= powers_of_ten[at_least]);
 }
 
-static ALWAYS_INLINE void number_write(struct output *out, const struct number *number,
-				       const char *first, int width)
+/* Stores the last `length` of eight digits, the first of which is in the lowest byte. */
+static ALWAYS_INLINE void put_digits(char *at, u64 digits, int length)
 {
-	const char *end = number->bytes + NUMBER_SIZE;
-	long length = end - first;
-	long size = MAX(length, (long)abs(width));
-
-	if (UNLIKELY(size > NUMBER_SIZE)) {
-		output_repeat(out, ' ', width - length);
-		output_bytes(out, first, (size_t)length);
-		output_repeat(out, ' ', -width - length);
-		return;
-	}
-	memcpy(output_reserve(out, NUMBER_SIZE), width > 0 ? end - size : first, NUMBER_SIZE);
-	out->at += size;
+	*(unaligned_u64 *)at = htole64(digits >> (8 - length) * 8);
 }
 
-static ALWAYS_INLINE char *prepend_decimal(char *at, u64 value)
+/* Each step splits every lane in two, dividing by 10000, 100 and 10 with one multiplication. */
+static ALWAYS_INLINE u64 eight_decimal_digits(u32 value)
 {
-	static const char pairs[] = "00010203040506070809101112131415161718192021222324"
-				    "25262728293031323334353637383940414243444546474849"
-				    "50515253545556575859606162636465666768697071727374"
-				    "75767778798081828384858687888990919293949596979899";
+	u64 lanes = value / 10000 | (u64)(value % 10000) << 32;
+	u64 high = lanes * 10486 >> 20 & 0x0000007f0000007f;
 
-	for (; value >= 100; value /= 100)
-		memcpy(at -= 2, pairs + value % 100 * 2, 2);
-	if (value >= 10)
-		memcpy(at -= 2, pairs + value * 2, 2);
+	lanes = high | (lanes - high * 100) << 16;
+	high = lanes * 103 >> 10 & 0x000f000f000f000f;
+	return (high | (lanes - high * 10) << 8) + '0' * EACH_BYTE;
+}
+
+static void put_long_decimal(char *at, u64 value, int length);
+
+/* Writes exactly `length` digits, which must be enough and at least 1. */
+static ALWAYS_INLINE void put_decimal(char *at, u64 value, int length)
+{
+	if (LIKELY(length <= 8))
+		put_digits(at, eight_decimal_digits((u32)value), length);
 	else
-		*--at = (char)('0' + value);
-	return at;
+		put_long_decimal(at, value, length);
 }
 
-static ALWAYS_INLINE char *prepend_digits(char *end, u64 value, int digits)
+static void put_long_decimal(char *at, u64 value, int length)
 {
-	char *at = prepend_decimal(end, value);
+	const u64 unit = 100000000;
 
-	while (end - at < MIN(digits, NUMBER_SIZE - 1))
-		*--at = '0';
-	return at;
+	put_decimal(at, value / unit, length - 8);
+	put_digits(at + length - 8, eight_decimal_digits((u32)(value % unit)), 8);
 }
 
 void output_u64(struct output *out, u64 value, int width)
 {
-	struct number number;
+	int length = decimal_length(value);
 
-	number_write(out, &number, prepend_decimal(number_init(&number), value), width);
+	put_decimal(number_begin(out, length, width), value, length);
+	number_end(out, length, width);
 }
 
 void output_s64(struct output *out, s64 value, int width)
 {
-	struct number number;
-	char *at = prepend_decimal(number_init(&number), value < 0 ? -(u64)value : (u64)value);
+	bool negative = value < 0;
+	u64 magnitude = negative ? -(u64)value : (u64)value;
+	int length = negative + decimal_length(magnitude);
+	char *at = number_begin(out, length, width);
 
-	if (value < 0)
-		*--at = '-';
-	number_write(out, &number, at, width);
+	*at = '-';
+	put_decimal(at + negative, magnitude, length - negative);
+	number_end(out, length, width);
 }
 
 void output_zero_padded(struct output *out, u64 value, int digits)
 {
-	struct number number;
+	int length = MAX(decimal_length(value), digits);
 
-	number_write(out, &number, prepend_digits(number_init(&number), value, digits), 0);
+	put_decimal(number_begin(out, length, 0), value, length);
+}
+
+static ALWAYS_INLINE u64 eight_hex_digits(u32 value)
+{
+	u64 lanes = value >> 16 | (u64)(value & 0xffff) << 32;
+
+	lanes = (lanes >> 8 | lanes << 16) & 0x00ff00ff00ff00ff;
+	lanes = (lanes >> 4 | lanes << 8) & 0xf * EACH_BYTE;
+
+	u64 letters = (lanes + 6 * EACH_BYTE) >> 4 & EACH_BYTE;
+
+	return lanes + '0' * EACH_BYTE + letters * ('a' - '0' - 10);
 }
 
 void output_hex(struct output *out, u64 value, int width)
 {
-	struct number number;
-	char *at = number_init(&number);
+	int length = (67 - __builtin_clzll(value | 1)) / 4;
+	char *at = number_begin(out, length, width);
+	u64 leading = value << (16 - length) * 4;
 
-	do
-		*--at = "0123456789abcdef"[value & 15];
-	while (value >>= 4);
-	number_write(out, &number, at, width);
+	put_digits(at, eight_hex_digits((u32)(leading >> 32)), 8);
+	put_digits(at + 8, eight_hex_digits((u32)leading), 8);
+	number_end(out, length, width);
 }
 
 void output_fixed(struct output *out, u64 value, int decimals, int width)
 {
-	struct number number;
-	char *end = number_init(&number);
-	char *at = prepend_digits(end, value, decimals + 1);
-
-	if (decimals) {
-		char *point = end - decimals - 1;
-
-		for (char *digit = --at; digit < point; digit++)
-			digit[0] = digit[1];
-		*point = '.';
+	if (!decimals) {
+		output_u64(out, value, width);
+		return;
 	}
-	number_write(out, &number, at, width);
+
+	u64 whole = value / powers_of_ten[decimals];
+	int whole_length = decimal_length(whole);
+	int length = whole_length + 1 + decimals;
+	char *at = number_begin(out, length, width);
+
+	put_decimal(at, whole, whole_length);
+	at[whole_length] = '.';
+	put_decimal(at + whole_length + 1, value % powers_of_ten[decimals], decimals);
+	number_end(out, length, width);
 }
 
 void output_text_bytes(struct output *out, const char *text, size_t length)

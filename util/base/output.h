@@ -86,7 +86,7 @@ void output_s64(struct output *out, s64 value, int width);
 void output_zero_padded(struct output *out, u64 value, int digits);
 /* Lower case, without 0x. */
 void output_hex(struct output *out, u64 value, int width);
-/* value / 10^decimals, with that many decimals. */
+/* value / 10^decimals, with that many decimals, at most 19. */
 void output_fixed(struct output *out, u64 value, int decimals, int width);
 /* Writes control characters and invalid UTF-8 as \xNN, so that the text stays text. */
 void output_text(struct output *out, const char *text);
