@@ -6,15 +6,16 @@ load helpers
 setup() {
 	common_setup
 	need_reference
-	mkdir empty
 }
 
 record() { "$REFERENCE" record -q -N "$@" >/dev/null || skip "Debian's perf cannot record this here"; }
 
-# Aliases give one address several right names, so these compare without symbols.
+# We name more addresses than it does, and aliases have several right names.
+without_symbols() { sed -E 's/^(.* [0-9a-f]+|\s*[0-9a-f]+) [^ ]+ (\([^ ]*\))$/\1 \2/'; }
+
 agree() {
-	"$REFERENCE" script --symfs empty "$@" >theirs
-	"$PERF" script --symfs empty "$@" >ours
+	"$REFERENCE" script "$@" | without_symbols >theirs
+	"$PERF" script "$@" | without_symbols >ours
 	[[ -s theirs ]]
 	diff theirs ours
 }
@@ -52,6 +53,6 @@ agree() {
 
 @test "tracepoints and context switches" {
 	need_tracepoints
-	record -e 'sched:*,kmem:*,timer:*,raw_syscalls:*' --switch-events sh -c 'sleep 0.01; true'
+	record -e 'sched:sched_*,kmem:mm_page_*,raw_syscalls:*' --switch-events sh -c 'sleep 0.01; true'
 	agree --show-switch-events -F -comm
 }

@@ -81,6 +81,29 @@ end'
 	assert_equal "$(ips)" "3001 3002 3003 3004 3005 3002 3003 3003 1003 3003 3"
 }
 
+@test "a system call's user frames are in the old program during exec, and then in the new" {
+	stacks <<-'END'
+		comm name=next exec
+		mmap2 start=0x7000 size=0x1000 path=/no/next
+		sample kernel chain=user,0x1001
+		sample kernel chain=user,0x7002
+	END
+	assert_equal "$("$PERF" script -F ip,dso | xargs)" "3001 (/no/demo) 2 (/no/next)"
+}
+
+@test "more distinct frames than the cache holds" {
+	awk 'BEGIN {
+		path = "/no/"; for (i = 0; i < 1000; i++) path = path "x"
+		print "mmap2 start=0x100000 size=0x100000 path=" path
+		for (round = 0; round < 2; round++) for (i = 0; i < 40000; i += 100) {
+			printf "sample chain=user"
+			for (j = i; j < i + 100; j++) { printf ",%d", 1048576 + j; printf "%x\n", j >"wanted" }
+			print ""
+		}
+	}' | stacks
+	"$PERF" script -F ip,dso | awk 'NF { print length($2) == 1006 ? $1 : $0 }' | cmp - wanted
+}
+
 @test "fields are replaced, added and removed, for all events or for one type" {
 	flat
 	first() { "$PERF" script "$@" 2>/dev/null | head -1; }

@@ -1,11 +1,7 @@
 /* Compiled print formats must give libtraceevent's text, and neither may trust a sample. */
 #include <glob.h>
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
 
-#include <cmocka.h>
-
+#include "tests/unit/unit.h"
 #include "util/base/file.h"
 #include "util/data/tracepoint_print.h"
 
@@ -170,7 +166,7 @@ static void agrees_on_this_kernels_formats(void **state)
 	for (size_t i = 0; i < paths.gl_pathc; i++) {
 		AUTO_FREE char *text = NULL;
 
-		assert_null(file_read(paths.gl_pathv[i], &text, NULL));
+		assert_ok(file_read(paths.gl_pathv[i], &text, NULL));
 
 		struct tracepoint_printer *printer = parse(text);
 

@@ -4,6 +4,8 @@
 #include "util/view/record_text.h"
 #include "util/view/script_line.h"
 
+#define MAX_HELD_BYTES 4096
+
 struct script {
 	struct session *session;
 	const struct filter *filter;
@@ -123,15 +125,12 @@ static bool keeps_code(const struct filter *filter, const struct script_line *li
 static void print_sample(struct script *script)
 {
 	struct script_line *line = &script->line;
-	const struct event_layout *layout = line->layout;
 
 	line->thread = script->session->thread;
-	if (!layout->fields || !filter_keeps_moment(script->filter, &line->id) ||
+	if (!line->layout->fields || !filter_keeps_moment(script->filter, &line->id) ||
 	    !keeps_thread(script, line->thread) || !keeps_code(script->filter, line))
 		return;
-	for (size_t i = 0; i < layout->printer_count; i++)
-		layout->printers[i](line);
-	output_char(line->out, '\n');
+	line_print_sample(line);
 }
 
 /* Whether a record other than a sample is shown. If it is about a task, *task gets that one. */
@@ -178,8 +177,7 @@ static void print_other_record(struct script *script)
 	if (cpus->count && !number_set_has(cpus, line->id.cpu))
 		return;
 	line->thread = tasks_thread(line->tasks, task.pid, task.tid);
-	for (size_t i = 0; i < line->layout->common_printer_count; i++)
-		line->layout->printers[i](line);
+	line_print_record_start(line);
 	output_str(line->out, "PERF_RECORD_");
 	output_str(line->out, record_type_name(record->type));
 	record_print_fields(line->out, record);
@@ -228,6 +226,26 @@ static struct error *print_record(struct script *script, const struct record *re
 	return NULL;
 }
 
+static struct error *print_records(struct script *script)
+{
+	struct script_line *line = &script->line;
+	/* The next record of a pipe may be long in coming. */
+	size_t held_limit = script->session->recording->is_pipe ? 0 : MAX_HELD_BYTES;
+
+	while (LIKELY(!line->destination->errnum)) {
+		const struct record *record;
+
+		TRY(session_next(script->session, &record));
+		if (!record)
+			break;
+		if (record->event)
+			TRY(print_record(script, record));
+		if (output_size(&line->frames.held) > held_limit)
+			frame_release_held(&line->frames, line->destination);
+	}
+	return NULL;
+}
+
 static enum time_origin choose_time_origin(const struct script_options *options)
 {
 	if (options->time_since_first)
@@ -244,7 +262,8 @@ struct error *script_print(struct output *out, struct session *session, const st
 		.filter = filter,
 		.options = options,
 		.kernel_namer = { name_kernel_code, &session->tasks },
-		.line = { .out = out,
+		.line = { .out = &script.line.frames.held,
+			  .destination = out,
 			  .recording = session->recording,
 			  .tasks = &session->tasks,
 			  .in_nanoseconds = options->in_nanoseconds,
@@ -254,14 +273,9 @@ struct error *script_print(struct output *out, struct session *session, const st
 	frame_printer_init(&script.line.frames, &session->tasks, options->max_stack);
 	reader_flush_before_waiting(session->reader, out);
 	TRY(add_new_layouts(&script));
-	while (LIKELY(!out->errnum)) {
-		const struct record *record;
 
-		TRY(session_next(session, &record));
-		if (!record)
-			break;
-		if (record->event)
-			TRY(print_record(&script, record));
-	}
-	return NULL;
+	struct error *error = print_records(&script);
+
+	frame_release_held(&script.line.frames, out);
+	return error;
 }

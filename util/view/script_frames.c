@@ -1,20 +1,23 @@
 #include "util/view/script_frames.h"
 
-#define CACHE_BITS 18
-#define MAX_CACHED_BYTES ((size_t)32 << 20)
+#define RUNTIME_CACHE_BITS 17
+#define OBJECT_CACHE_BITS 18
+#define MAX_TEXT_BYTES ((size_t)32 << 20)
+/*
+ * Most lines are shorter. Copying this much, up to a line's end, takes no call and no branch on its
+ * length. Both buffers have this much spare room at their start.
+ */
+#define COPY_SIZE 128
 #define NAME_FIELDS (FIELD(SYM) | FIELD(SYMOFF) | FIELD(DSO))
 
-struct text_key {
-	u64 object_addr;
-	u32 object_id;
-	/* Among NAME_FIELDS. With FIELD(IP), the text is a whole line of a stack. Never 0. */
-	field_set fields;
+struct text_span {
+	u32 offset;
+	u32 length;
 };
 
 struct cached_text {
 	struct text_key key;
-	u32 offset;
-	u32 length;
+	struct text_span span;
 };
 
 void frame_printer_init(struct frame_printer *printer, struct tasks *tasks, u32 max_stack)
@@ -22,10 +25,12 @@ void frame_printer_init(struct frame_printer *printer, struct tasks *tasks, u32 
 	*printer = (struct frame_printer){
 		.tasks = tasks,
 		.max_stack = max_stack,
-		.cache = xcalloc((size_t)1 << CACHE_BITS, sizeof(struct cached_text)),
-		.cached_texts = output_for_memory(),
-		.scratch = output_for_memory(),
+		.by_runtime_addr = xcalloc(1, sizeof(struct cached_text) << RUNTIME_CACHE_BITS),
+		.by_object_addr = xcalloc(1, sizeof(struct cached_text) << OBJECT_CACHE_BITS),
+		.texts = output_for_memory(),
+		.held = output_for_memory(),
 	};
+	output_repeat(&printer->texts, ' ', COPY_SIZE);
 }
 
 void frame_printer_deinit(struct frame_printer *printer)
@@ -35,9 +40,11 @@ void frame_printer_deinit(struct frame_printer *printer)
 		free(printer->stacks[i].buffer);
 	}
 	vec_deinit(&printer->keys);
-	output_deinit(&printer->scratch);
-	output_deinit(&printer->cached_texts);
-	free(printer->cache);
+	vec_deinit(&printer->gaps);
+	output_deinit(&printer->held);
+	output_deinit(&printer->texts);
+	free(printer->by_object_addr);
+	free(printer->by_runtime_addr);
 }
 
 const struct symbol *map_find_symbol(const struct map *map, u64 runtime_addr)
@@ -80,125 +87,200 @@ static void print_names(struct output *out, const struct map *map, u64 runtime_a
 	}
 }
 
-/* All the lines of a stack for one address. Linux perf shows the object address in them. */
+/* Linux perf's stacks show an offset in user code, and the runtime address otherwise. */
+static bool shows_offset(const struct map *map)
+{
+	return map && map->object->spec.kind != OBJECT_MODULE &&
+	       map->object->spec.kind != OBJECT_KSYMBOL;
+}
+
+/* All the lines of a stack for one address. */
 static void print_frame(struct output *out, const struct map *map, u64 runtime_addr,
 			field_set fields)
 {
 	output_char(out, '\t');
-	output_hex(out, runtime_addr - (map ? map->bias : 0), 16);
+	output_hex(out, runtime_addr - (shows_offset(map) ? map->bias : 0), 16);
 	print_names(out, map, runtime_addr, fields);
 	output_char(out, '\n');
 }
 
-static void fill_entry(struct frame_printer *printer, struct cached_text *entry,
-		       const struct map *map, struct text_key key)
+/* May empty both caches. */
+static struct text_span make_text(struct frame_printer *printer, const struct map *map,
+				  u64 runtime_addr, field_set fields)
 {
-	struct output *texts = &printer->cached_texts;
+	struct output *texts = &printer->texts;
 
-	if (output_size(texts) > MAX_CACHED_BYTES) {
-		memset(printer->cache, 0, sizeof(*entry) << CACHE_BITS);
-		output_clear(texts);
+	if (output_size(texts) > MAX_TEXT_BYTES) {
+		memset(printer->by_runtime_addr, 0,
+		       sizeof(struct cached_text) << RUNTIME_CACHE_BITS);
+		memset(printer->by_object_addr, 0, sizeof(struct cached_text) << OBJECT_CACHE_BITS);
+		texts->at = texts->start + COPY_SIZE;
 	}
 
 	size_t offset = output_size(texts);
 
-	if (key.fields & FIELD(IP))
-		print_frame(texts, map, key.object_addr + map->bias, key.fields);
+	if (fields & FIELD(IP))
+		print_frame(texts, map, runtime_addr, fields);
 	else
-		print_names(texts, map, key.object_addr + map->bias, key.fields);
-	*entry = (struct cached_text){ key, (u32)offset, (u32)(output_size(texts) - offset) };
+		print_names(texts, map, runtime_addr, fields);
+	return (struct text_span){ (u32)offset, (u32)(output_size(texts) - offset) };
 }
 
-/* The text lasts until the next call. */
-static ALWAYS_INLINE struct string find_text(struct frame_printer *printer, const struct map *map,
-					     u64 runtime_addr, field_set fields)
+static ALWAYS_INLINE u64 make_context(u32 owner, u32 cpumode, field_set fields)
 {
-	struct text_key key = { runtime_addr - map->bias, map->object->id, fields };
-	struct cached_text *entry =
-		&printer->cache[hash_words(&key, sizeof(key)) >> (32 - CACHE_BITS)];
-
-	if (UNLIKELY(memcmp(&entry->key, &key, sizeof(key)) != 0))
-		fill_entry(printer, entry, map, key);
-	return (struct string){ printer->cached_texts.start + entry->offset, entry->length };
+	_Static_assert(FIELD_COUNT <= 29, "the fields must fit in a context");
+	return owner | (u64)cpumode << 32 | (u64)fields << 35;
 }
 
-void frame_print_address(struct frame_printer *printer, struct output *out, const struct map *map,
-			 u64 runtime_addr, field_set fields)
+static u32 key_cpumode(struct text_key key)
 {
-	output_hex(out, runtime_addr, 16);
-	if (map && fields & FIELD(SYM)) {
-		struct string names = find_text(printer, map, runtime_addr, fields & NAME_FIELDS);
+	return key.context >> 32 & PERF_RECORD_MISC_CPUMODE_MASK;
+}
 
-		output_bytes(out, names.text, names.length);
-	} else {
-		print_names(out, map, runtime_addr, fields);
+static field_set key_fields(struct text_key key)
+{
+	return (field_set)(key.context >> 35);
+}
+
+static ALWAYS_INLINE struct text_key object_key(const struct map *map, u64 runtime_addr,
+						field_set fields)
+{
+	return (struct text_key){ runtime_addr - map->bias,
+				  make_context(map->object->id, 0, fields) };
+}
+
+static ALWAYS_INLINE bool same_key(struct text_key a, struct text_key b)
+{
+	return a.addr == b.addr && a.context == b.context;
+}
+
+static ALWAYS_INLINE struct cached_text *cache_entry(struct cached_text *cache, u32 bits,
+						     struct text_key key)
+{
+	u64 mixed = key.addr ^ __builtin_bswap64(key.context);
+
+	return &cache[hash_words(&mixed, sizeof(mixed)) >> (32 - bits)];
+}
+
+static ALWAYS_INLINE struct cached_text *object_entry(struct frame_printer *printer,
+						      struct text_key key)
+{
+	return cache_entry(printer->by_object_addr, OBJECT_CACHE_BITS, key);
+}
+
+static ALWAYS_INLINE struct text_span find_in_object(struct frame_printer *printer,
+						     const struct map *map, struct text_key key)
+{
+	struct cached_text *entry = object_entry(printer, key);
+
+	if (UNLIKELY(!same_key(entry->key, key))) {
+		entry->span = make_text(printer, map, key.addr + map->bias, key_fields(key));
+		entry->key = key;
 	}
+	return entry->span;
 }
 
-static u32 space_stamp(struct tasks *tasks, struct thread *thread, u32 cpumode)
+void frame_hold_address(struct frame_printer *printer, const struct map *map, u64 runtime_addr,
+			field_set fields)
+{
+	output_hex(&printer->held, runtime_addr, 16);
+	if (!map || !(fields & FIELD(SYM))) {
+		print_names(&printer->held, map, runtime_addr, fields);
+		return;
+	}
+
+	struct text_key key = object_key(map, runtime_addr, fields & NAME_FIELDS);
+
+	__builtin_prefetch(object_entry(printer, key));
+	vec_push(&printer->gaps, { output_size(&printer->held), *map, key });
+}
+
+void frame_release_held(struct frame_printer *printer, struct output *out)
+{
+	const char *held = output_string(&printer->held);
+	size_t done = 0;
+
+	vec_for_each(gap, &printer->gaps) {
+		struct text_span names = object_entry(printer, gap->key)->span;
+
+		__builtin_prefetch(printer->texts.start + names.offset);
+		__builtin_prefetch(printer->texts.start + names.offset + names.length);
+	}
+	vec_for_each(gap, &printer->gaps) {
+		struct text_span names = find_in_object(printer, &gap->map, gap->key);
+
+		output_bytes(out, held + done, gap->offset - done);
+		output_bytes(out, printer->texts.start + names.offset, names.length);
+		done = gap->offset;
+	}
+	output_bytes(out, held + done, output_size(&printer->held) - done);
+	output_clear(&printer->held);
+	printer->gaps.count = 0;
+}
+
+static void fill_frame_entry(struct frame_printer *printer, struct thread *thread,
+			     struct text_key key, struct cached_text *entry)
+{
+	struct address_space *space = tasks_space(printer->tasks, thread, key_cpumode(key));
+	const struct map *map = address_space_find(space, key.addr);
+
+	entry->span = shows_offset(map) ? find_in_object(printer, map,
+							 object_key(map, key.addr, key_fields(key)))
+					: make_text(printer, map, key.addr, key_fields(key));
+	entry->key = key;
+}
+
+static u64 frame_context(struct tasks *tasks, struct thread *thread, u32 cpumode, field_set fields)
 {
 	const struct address_space *space = tasks_space(tasks, thread, cpumode);
 
-	return space ? space->stamp : 0;
+	return make_context(space ? space->stamp : 0, cpumode, (fields & NAME_FIELDS) | FIELD(IP));
 }
 
-/* Fills printer->keys, innermost first. */
-static void collect_keys(struct frame_printer *printer, struct thread *thread, struct chain chain)
+static void collect_keys(struct frame_printer *printer, struct thread *thread, struct chain chain,
+			 field_set fields)
 {
-	u32 cpumode = PERF_RECORD_MISC_USER;
-	u32 stamp = space_stamp(printer->tasks, thread, cpumode);
+	u64 context = frame_context(printer->tasks, thread, PERF_RECORD_MISC_USER, fields);
 	size_t count = 0;
 
 	vec_reserve(&printer->keys, chain.count);
 
-	struct frame_key *keys = printer->keys.items;
+	struct text_key *keys = printer->keys.items;
 
 	for (size_t i = 0; i < chain.count; i++) {
 		u64 ip = chain.ips[i];
 
-		if (UNLIKELY(chain_is_marker(ip))) {
-			cpumode = chain_marker_cpumode(ip);
-			stamp = space_stamp(printer->tasks, thread, cpumode);
-		} else {
-			keys[count++] = (struct frame_key){ ip, stamp, cpumode };
-		}
+		if (UNLIKELY(chain_is_marker(ip)))
+			context = frame_context(printer->tasks, thread, chain_marker_cpumode(ip),
+						fields);
+		else
+			keys[count++] = (struct text_key){ ip, context };
 	}
 	printer->keys.count = MIN(count, printer->max_stack);
 }
 
-static size_t stack_text_size(const struct printed_stack *stack)
+static void grow_stack(struct printed_stack *stack, size_t used, size_t wanted)
 {
-	return stack->frames.count ? vec_last(&stack->frames)->size_to_end : 0;
+	size_t capacity = 2 * (wanted + COPY_SIZE);
+
+	stack->buffer = xreallocarray(stack->buffer, capacity, 1);
+	memmove(stack->buffer + capacity - used, stack->buffer + stack->capacity - used, used);
+	stack->capacity = capacity;
 }
 
-static ALWAYS_INLINE void stack_add_callee(struct printed_stack *stack, struct frame_key key,
-					   struct string text)
+/* Puts text before the `used` bytes of a stack. */
+static ALWAYS_INLINE void prepend_text(struct printed_stack *stack, size_t used, const char *text,
+				       size_t length)
 {
-	size_t old_size = stack_text_size(stack);
-	size_t size = old_size + text.length;
+	if (UNLIKELY(used + length + COPY_SIZE > stack->capacity))
+		grow_stack(stack, used, used + length);
 
-	if (UNLIKELY(size > stack->capacity)) {
-		stack->buffer = xreallocarray(stack->buffer, size, 2);
-		memmove(stack->buffer + 2 * size - old_size,
-			stack->buffer + stack->capacity - old_size, old_size);
-		stack->capacity = 2 * size;
-	}
-	memcpy(stack->buffer + stack->capacity - size, text.text, text.length);
-	vec_push(&stack->frames, { key, size });
-}
+	char *end = stack->buffer + stack->capacity - used;
 
-static ALWAYS_INLINE struct string frame_text(struct frame_printer *printer, struct thread *thread,
-					      struct frame_key key, field_set fields)
-{
-	const struct map *map = address_space_find(tasks_space(printer->tasks, thread, key.cpumode),
-						   key.runtime_addr);
-
-	if (LIKELY(map))
-		return find_text(printer, map, key.runtime_addr, fields);
-	/* Garbage rarely repeats, and would push real frames out of the cache. */
-	output_clear(&printer->scratch);
-	print_frame(&printer->scratch, NULL, key.runtime_addr, fields);
-	return (struct string){ printer->scratch.start, output_size(&printer->scratch) };
+	if (LIKELY(length <= COPY_SIZE))
+		memcpy(end - COPY_SIZE, text + length - COPY_SIZE, COPY_SIZE);
+	else
+		memcpy(end - length, text, length);
 }
 
 void frame_print_stack(struct frame_printer *printer, struct output *out, struct thread *thread,
@@ -206,22 +288,37 @@ void frame_print_stack(struct frame_printer *printer, struct output *out, struct
 {
 	struct printed_stack *stack = &printer->stacks[thread->index % ARRAY_SIZE(printer->stacks)];
 
-	fields = (fields & NAME_FIELDS) | FIELD(IP);
-	collect_keys(printer, thread, chain);
+	frame_release_held(printer, out);
+	collect_keys(printer, thread, chain, fields);
+	vec_reserve(&stack->frames, printer->keys.count);
 
-	const struct frame_key *keys = printer->keys.items;
+	const struct text_key *keys = printer->keys.items;
+	struct cached_text *cache = printer->by_runtime_addr;
+	struct printed_frame *frames = stack->frames.items;
 	size_t count = printer->keys.count;
-	size_t limit = stack->fields == fields ? MIN(count, stack->frames.count) : 0;
 	size_t shared = 0;
 
-	while (shared < limit &&
-	       !memcmp(&stack->frames.items[shared].key, &keys[count - 1 - shared], sizeof(*keys)))
+	while (shared < MIN(count, stack->frames.count) &&
+	       same_key(frames[shared].key, keys[count - 1 - shared]))
 		shared++;
-	stack->fields = fields;
-	stack->frames.count = shared;
+
+	size_t size = shared ? frames[shared - 1].size_to_end : 0;
+
 	for (size_t i = count - shared; i--;)
-		stack_add_callee(stack, keys[i], frame_text(printer, thread, keys[i], fields));
+		__builtin_prefetch(cache_entry(cache, RUNTIME_CACHE_BITS, keys[i]));
+	for (size_t i = count - shared; i--;) {
+		struct cached_text *entry = cache_entry(cache, RUNTIME_CACHE_BITS, keys[i]);
+
+		if (UNLIKELY(!same_key(entry->key, keys[i])))
+			fill_frame_entry(printer, thread, keys[i], entry);
+
+		struct text_span span = entry->span;
+
+		prepend_text(stack, size, printer->texts.start + span.offset, span.length);
+		size += span.length;
+		frames[count - 1 - i] = (struct printed_frame){ keys[i], size };
+	}
+	stack->frames.count = count;
 	if (count)
-		output_bytes(out, stack->buffer + stack->capacity - stack_text_size(stack),
-			     stack_text_size(stack));
+		output_bytes(out, stack->buffer + stack->capacity - size, size);
 }

@@ -10,19 +10,29 @@
 #include "util/task/tasks.h"
 #include "util/view/script_fields.h"
 
-/* What decides the text of a frame in a stack. */
-struct frame_key {
-	u64 runtime_addr;
-	u32 space_stamp;
-	u32 cpumode;
+/* All that decides a piece of text. */
+struct text_key {
+	u64 addr;
+	/*
+	 * From the lowest bits up: the stamp of a runtime address's space or the id of an object
+	 * address's object, the cpumode, and the fields. With FIELD_IP, the text is lines of a
+	 * stack.
+	 */
+	u64 context;
+};
+
+/* A place in the held text where the names of an address belong. */
+struct name_gap {
+	size_t offset;
+	struct map map;
+	struct text_key key;
 };
 
 /* A stack's text. It ends where the buffer ends, so that inner frames can be replaced in place. */
 struct printed_stack {
-	field_set fields;
 	/* Outermost first. */
 	VEC(struct printed_frame {
-		struct frame_key key;
+		struct text_key key;
 		/* The size of its text and that of all its callers. */
 		size_t size_to_end;
 	}) frames;
@@ -33,10 +43,18 @@ struct printed_stack {
 struct frame_printer {
 	struct tasks *tasks;
 	u32 max_stack;
-	struct cached_text *cache;
-	struct output cached_texts;
-	struct output scratch;
-	VEC(struct frame_key) keys;
+	/* Direct-mapped. The first needs no search for a map; the second serves every process. */
+	struct cached_text *by_runtime_addr;
+	struct cached_text *by_object_addr;
+	struct output texts;
+	/*
+	 * Lines without their names. Finding names takes two loads from main memory, and those of
+	 * many lines take no longer than those of one.
+	 */
+	struct output held;
+	VEC(struct name_gap) gaps;
+	/* Of the stack being printed, innermost first. */
+	VEC(struct text_key) keys;
 	/* By the thread's index. */
 	struct printed_stack stacks[64];
 };
@@ -51,9 +69,14 @@ void print_symbol_at(struct output *out, const struct map *map, u64 runtime_addr
 /* Writes "(PATH)". */
 void print_object_of(struct output *out, const struct map *map);
 
-/* Writes an address in 16 columns, then its symbol and object as far as `fields` has them. */
-void frame_print_address(struct frame_printer *printer, struct output *out, const struct map *map,
-			 u64 runtime_addr, field_set fields);
-/* Writes a line for each frame, innermost first. */
+/*
+ * Adds to printer->held an address in 16 columns, then its symbol and object as far as `fields` has
+ * them.
+ */
+void frame_hold_address(struct frame_printer *printer, const struct map *map, u64 runtime_addr,
+			field_set fields);
+/* Moves printer->held, with its names, to `out`. */
+void frame_release_held(struct frame_printer *printer, struct output *out);
+/* Writes what is held, and then a line for each frame, innermost first. */
 void frame_print_stack(struct frame_printer *printer, struct output *out, struct thread *thread,
 		       struct chain chain, field_set fields);

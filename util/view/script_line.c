@@ -118,8 +118,8 @@ static void print_addr(struct script_line *line)
 	u64 addr = line->record->sample.extras.addr;
 	bool named = counts_page_faults(&line->record->event->attr);
 
-	frame_print_address(&line->frames, line->out, named ? line_find_map(line, addr) : NULL,
-			    addr, named ? line->layout->fields : 0);
+	frame_hold_address(&line->frames, named ? line_find_map(line, addr) : NULL, addr,
+			   named ? line->layout->fields : 0);
 }
 
 static void print_weight(struct script_line *line)
@@ -136,12 +136,12 @@ static void print_ip(struct script_line *line)
 
 	if (line->layout->shows_stack) {
 		output_char(line->out, '\n');
-		frame_print_stack(&line->frames, line->out, line->thread,
+		frame_print_stack(&line->frames, line->destination, line->thread,
 				  sample_chain(record, &line->chain_buffer), line->layout->fields);
 	} else {
 		output_char(line->out, ' ');
-		frame_print_address(&line->frames, line->out, line_sample_map(line),
-				    record->sample.ip, line->layout->fields);
+		frame_hold_address(&line->frames, line_sample_map(line), record->sample.ip,
+				   line->layout->fields);
 	}
 }
 
@@ -207,7 +207,53 @@ void event_layout_choose_printers(struct event_layout *layout)
 	for (size_t i = 0; i < FIELD_COUNT; i++) {
 		if (layout->fields >> i & 1 && printers[i] && printers[i] != previous)
 			layout->printers[layout->printer_count++] = previous = printers[i];
-		if (i < FIELD_PERIOD)
-			layout->common_printer_count = layout->printer_count;
+		if (i == FIELD_CPU)
+			layout->task_printer_count = layout->printer_count;
+		if (i == FIELD_TIME)
+			layout->record_printer_count = layout->printer_count;
 	}
+}
+
+static ALWAYS_INLINE void run_printers(struct script_line *line, size_t first, size_t end)
+{
+	for (size_t i = first; i < end; i++)
+		line->layout->printers[i](line);
+}
+
+static ALWAYS_INLINE void print_task(struct script_line *line)
+{
+	struct task_text_key key = { line->thread->identity, line->id.pid, line->id.tid,
+				     line->id.cpu, line->record->event->index };
+	struct task_text *task =
+		&line->task_texts[(key.identity * 41 + key.cpu * 7 + key.event_index) %
+				  ARRAY_SIZE(line->task_texts)];
+	size_t start = output_size(line->out);
+
+	if (LIKELY(task->length && !memcmp(&task->key, &key, sizeof(key)))) {
+		memcpy(output_reserve(line->out, sizeof(task->text)), task->text,
+		       sizeof(task->text));
+		line->out->at += task->length;
+		return;
+	}
+	run_printers(line, 0, line->layout->task_printer_count);
+
+	size_t length = output_size(line->out) - start;
+
+	if (length && length <= sizeof(task->text)) {
+		task->key = key;
+		task->length = (u32)length;
+		memcpy(task->text, line->out->start + start, length);
+	}
+}
+
+void line_print_sample(struct script_line *line)
+{
+	print_task(line);
+	run_printers(line, line->layout->task_printer_count, line->layout->printer_count);
+	output_char(line->out, '\n');
+}
+
+void line_print_record_start(struct script_line *line)
+{
+	run_printers(line, 0, line->layout->record_printer_count);
 }

@@ -25,9 +25,24 @@ struct event_layout {
 	/* NULL without the trace field, or if the recording lacks the format. */
 	struct tracepoint_printer *tracepoint;
 	field_printer *printers[FIELD_COUNT];
+	/* How many there are for the task and its CPU, for any record, and for a sample. */
+	size_t task_printer_count;
+	size_t record_printer_count;
 	size_t printer_count;
-	/* How many of them also apply to a record that is not a sample. */
-	size_t common_printer_count;
+};
+
+/* The start of a line, up to the CPU, as it was last printed. */
+struct task_text {
+	struct task_text_key {
+		u32 identity;
+		s32 pid;
+		s32 tid;
+		u32 cpu;
+		u32 event_index;
+	} key;
+	/* 0 if there is none. */
+	u32 length;
+	char text[40];
 };
 
 struct script_line {
@@ -37,11 +52,14 @@ struct script_line {
 	struct thread *thread;
 	struct sample_id id;
 
+	/* Fields are written to frames.held, which goes on to `destination`. */
 	struct output *out;
+	struct output *destination;
 	const struct recording *recording;
 	struct tasks *tasks;
 	struct frame_printer frames;
 	chain_buffer chain_buffer;
+	struct task_text task_texts[256];
 	bool in_nanoseconds;
 	enum time_origin time_origin;
 	/* 0 until a line has had a time. */
@@ -67,6 +85,11 @@ static inline const struct map *line_find_map(const struct script_line *line, u6
 
 /* Fills in the printers from layout->fields. */
 void event_layout_choose_printers(struct event_layout *layout);
+
+/* Prints a sample's line. */
+void line_print_sample(struct script_line *line);
+/* Prints the fields that go before the text of any other record. */
+void line_print_record_start(struct script_line *line);
 
 /* In script_hardware.c. */
 field_printer print_data_src, print_intr_regs, print_user_regs, print_branches;
