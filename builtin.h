@@ -9,4 +9,5 @@ builtin cmd_buildid_list;
 builtin cmd_report;
 builtin cmd_script;
 builtin cmd_evlist;
+builtin cmd_record;
 builtin cmd_version;

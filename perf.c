@@ -17,6 +17,7 @@ static const struct command {
 	{ "buildid-list", cmd_buildid_list, "List the build-ids in a recording" },
 	{ "evlist", cmd_evlist, "List the events in a recording" },
 	{ "help", cmd_help, "Show the options of a command" },
+	{ "record", cmd_record, "Sample a command, running tasks or the whole system into perf.data" },
 	{ "report", cmd_report, "Show where the samples of a recording fell" },
 	{ "script", cmd_script, "Print every sample of a recording" },
 	{ "version", cmd_version, "Show the version and the libraries built in" },

@@ -1,0 +1,67 @@
+/*
+ * The live pipeline. The calling thread only drains the rings and watches for the end. A second
+ * thread takes the batches in turn through the stages that may be slow, and gives them to a sink:
+ *
+ *	rings -> backlog -> overlap filter -> totals -> sink
+ *
+ * Its first batch holds the records for what was already running.
+ */
+#pragma once
+
+#include "util/capture/backlog.h"
+#include "util/capture/capture_options.h"
+#include "util/capture/overlap.h"
+#include "util/event/rings.h"
+#include "util/event/workload.h"
+
+/* Called on the second thread. An error ends the capture. */
+struct capture_sink {
+	struct error *(*consume)(void *context, const struct batch *batch);
+	void *context;
+};
+
+struct capture_totals {
+	u64 samples;
+	/* Records of any type that did not fit in a ring. */
+	u64 lost;
+	/* Samples that the hardware dropped. */
+	u64 dropped;
+	u64 throttles;
+	u64 first_sample_ns;
+	u64 last_sample_ns;
+};
+
+/* A zeroed capture may be passed to capture_deinit. */
+struct capture {
+	struct capture_options *options;
+	struct counters counters;
+	struct rings rings;
+	struct workload workload;
+	/* The position of the event that reports names and maps. */
+	size_t tracker;
+	/* The workload, if it is what is measured. Otherwise 0. */
+	s32 measured_pid;
+	struct overlap overlap;
+	/* 0 until the signals that end a run are blocked and sent here. */
+	int signal_fd;
+	/* After capture_run: the workload's exit code, or minus the signal that ended the run. */
+	int status;
+	struct capture_totals totals;
+};
+
+/*
+ * Opens the events of `options` and completes their attrs and names. `command` may be empty; it is
+ * forked but not yet run. From here on SIGINT, SIGTERM and SIGHUP end the run, not the process.
+ */
+MUST_CHECK struct error *capture_open(struct capture *capture, struct capture_options *options,
+				      char **command, bool stdout_taken);
+/* Also ends the command if it still runs. */
+void capture_deinit(struct capture *capture);
+
+/* Starts the events and the command. */
+MUST_CHECK struct error *capture_start(struct capture *capture);
+/* Runs until the command or all the target's tasks have ended, or a signal comes. */
+MUST_CHECK struct error *capture_run(struct capture *capture, struct capture_sink sink);
+
+/* Starts the events that are still off and do not wait for an exec. */
+void capture_enable(const struct capture *capture, bool tracker_only);

@@ -1,0 +1,250 @@
+#include "util/capture/capture_options.h"
+
+#include <ctype.h>
+#include <time.h>
+
+#include "util/base/text.h"
+#include "util/event/event_parse.h"
+
+#define MAX_RING_SIZE (UINT64_C(1) << 32)
+
+struct keyword {
+	const char *name;
+	u64 value;
+};
+
+static const struct keyword clocks[] = {
+	{ "monotonic", CLOCK_MONOTONIC }, { "mono", CLOCK_MONOTONIC },
+	{ "monotonic_raw", CLOCK_MONOTONIC_RAW }, { "raw", CLOCK_MONOTONIC_RAW },
+	{ "realtime", CLOCK_REALTIME }, { "real", CLOCK_REALTIME },
+	{ "boottime", CLOCK_BOOTTIME }, { "boot", CLOCK_BOOTTIME },
+	{ "tai", CLOCK_TAI }, {},
+};
+
+static const struct keyword branch_filters[] = {
+	{ "u", PERF_SAMPLE_BRANCH_USER },
+	{ "k", PERF_SAMPLE_BRANCH_KERNEL },
+	{ "hv", PERF_SAMPLE_BRANCH_HV },
+	{ "any", PERF_SAMPLE_BRANCH_ANY },
+	{ "any_call", PERF_SAMPLE_BRANCH_ANY_CALL },
+	{ "any_ret", PERF_SAMPLE_BRANCH_ANY_RETURN },
+	{ "ind_call", PERF_SAMPLE_BRANCH_IND_CALL },
+	{ "abort_tx", PERF_SAMPLE_BRANCH_ABORT_TX },
+	{ "in_tx", PERF_SAMPLE_BRANCH_IN_TX },
+	{ "no_tx", PERF_SAMPLE_BRANCH_NO_TX },
+	{ "cond", PERF_SAMPLE_BRANCH_COND },
+	{ "stack", PERF_SAMPLE_BRANCH_CALL_STACK },
+	{ "ind_jmp", PERF_SAMPLE_BRANCH_IND_JUMP },
+	{ "call", PERF_SAMPLE_BRANCH_CALL },
+	{ "no_flags", PERF_SAMPLE_BRANCH_NO_FLAGS },
+	{ "no_cycles", PERF_SAMPLE_BRANCH_NO_CYCLES },
+	{ "save_type", PERF_SAMPLE_BRANCH_TYPE_SAVE },
+	{ "hw_index", PERF_SAMPLE_BRANCH_HW_INDEX },
+	{ "priv", PERF_SAMPLE_BRANCH_PRIV_SAVE },
+	{},
+};
+
+enum call_graph { CALL_GRAPH_FP, CALL_GRAPH_LBR, CALL_GRAPH_DWARF };
+
+static const struct keyword call_graphs[] = {
+	{ "fp", CALL_GRAPH_FP },
+	{ "lbr", CALL_GRAPH_LBR },
+	{ "dwarf", CALL_GRAPH_DWARF },
+	{},
+};
+
+static struct error *parse_keyword(const struct keyword *keywords, const char *what,
+				   const char *word, u64 *value)
+{
+	struct nearest nearest = { .word = word };
+
+	for (; keywords->name; keywords++) {
+		*value = keywords->value;
+		if (!strcasecmp(word, keywords->name))
+			return NULL;
+		nearest_offer(&nearest, keywords->name);
+	}
+
+	AUTO_FREE char *suggestion = nearest_suggestion(&nearest, "");
+
+	return error_usage("unknown %s '%s'%s", what, word, suggestion);
+}
+
+static struct error *set_events(void *field, const char *arg)
+{
+	struct capture_options *options = field;
+
+	options->last_events = options->events.count;
+	return event_list_parse(&options->events, arg);
+}
+
+static struct error *set_filter(void *field, const char *arg)
+{
+	struct capture_options *options = field;
+	struct event_list *events = &options->events;
+
+	if (!events->count)
+		return error_usage("it must follow an -e that names tracepoints");
+	for (size_t i = options->last_events; i < events->count; i++) {
+		struct event *event = &events->items[i];
+
+		if (!event->tracepoint)
+			return error_usage("%s is not a tracepoint, and has no fields", event->name);
+		event->filter = event->filter ? arena_printf(&events->arena, "(%s) && (%s)",
+							     event->filter, arg)
+					      : arg;
+	}
+	return NULL;
+}
+
+static struct error *set_cgroups(void *field, const char *arg)
+{
+	AUTO_FREE char *copy = xstrdup(arg);
+	char *rest = copy;
+
+	for (char *name; (name = strsep(&rest, ","));)
+		vec_push((string_list *)field, xstrdup(text_trim(name)));
+	return NULL;
+}
+
+static struct error *set_positive(void *field, const char *arg)
+{
+	TRY(parse_u64(arg, INT64_MAX, field));
+	return *(u64 *)field ? NULL : error_usage("it must be at least 1");
+}
+
+static struct error *set_frequency(void *field, const char *arg)
+{
+	*(u64 *)field = HIGHEST_FREQUENCY;
+	return strcasecmp(arg, "max") ? set_positive(field, arg) : NULL;
+}
+
+static struct error *set_call_graph(void *field, const char *arg)
+{
+	CLEANUP(string_list_deinit) string_list words = {};
+	struct capture_options *options = field;
+	u64 max_stack = 0;
+	u64 mode;
+
+	TRY(option_set_strings(&words, arg));
+	TRY(parse_keyword(call_graphs, "method", words.items[0], &mode));
+	if (mode == CALL_GRAPH_DWARF)
+		return error_usage("dwarf unwinding is not supported; use fp or lbr");
+	if (words.count > (mode == CALL_GRAPH_FP ? 2U : 1U))
+		return error_usage("'%s' is not fp, fp,DEPTH or lbr", arg);
+	if (words.count > 1)
+		TRY(parse_u64(words.items[1], UINT16_MAX, &max_stack));
+	options->call_chains = true;
+	options->max_stack = (u16)max_stack;
+	if (mode == CALL_GRAPH_LBR)
+		options->branch_filter = PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_CALL_STACK |
+					 PERF_SAMPLE_BRANCH_NO_CYCLES | PERF_SAMPLE_BRANCH_NO_FLAGS;
+	else if (options->branch_filter & PERF_SAMPLE_BRANCH_CALL_STACK)
+		options->branch_filter = 0;
+	return NULL;
+}
+
+static struct error *set_branch_filter(void *field, const char *arg)
+{
+	CLEANUP(string_list_deinit) string_list words = {};
+	u64 *filter = field;
+
+	TRY(option_set_strings(&words, arg ?: "any"));
+	vec_for_each(word, &words) {
+		u64 bit;
+
+		TRY(parse_keyword(branch_filters, "kind of branch", *word, &bit));
+		*filter |= bit;
+	}
+	if (!(*filter & ~(u64)PERF_SAMPLE_BRANCH_PLM_ALL))
+		*filter |= PERF_SAMPLE_BRANCH_ANY;
+	return NULL;
+}
+
+static struct error *set_clock(void *field, const char *arg)
+{
+	struct capture_options *options = field;
+	const char *name = strncasecmp(arg, "CLOCK_", 6) ? arg : arg + 6;
+	u64 clock;
+
+	TRY(isdigit((u8)*arg) ? parse_u64(arg, INT32_MAX, &clock)
+			      : parse_keyword(clocks, "clock", name, &clock));
+	options->use_clock = true;
+	options->clock = (s32)clock;
+	for (const struct keyword *known = clocks; known->name; known++)
+		if (known->value == clock)
+			return NULL;
+	return error_usage("the kernel cannot time samples by clock %s", arg);
+}
+
+/* A bare number counts pages. The kernel takes only powers of two. */
+static struct error *set_ring_size(void *field, const char *arg)
+{
+	u64 page = (u64)getpagesize();
+	bool in_pages = !arg[strspn(arg, "0123456789 ")];
+	u64 *size = field;
+	u64 wanted;
+
+	TRY(parse_size(arg, &wanted));
+	if (!wanted || wanted > MAX_RING_SIZE / (in_pages ? page : 1))
+		return error_usage("a ring buffer takes from one page to 4 GiB");
+	for (*size = page; *size < wanted * (in_pages ? page : 1);)
+		*size *= 2;
+	return NULL;
+}
+
+static struct error *set_delay(void *field, const char *arg)
+{
+	return parse_duration(arg, NSEC_PER_MSEC, field);
+}
+
+static struct error *set_no_inherit(void *field, const char *arg)
+{
+	return option_set_choice(field, OPTION_NEGATED);
+}
+
+#define OPTIONS struct capture_options
+const struct option_spec capture_option_table[] = {
+	OPT_ACTION('e', "event", ARG_REQUIRED, "events", set_events,
+		   "what to sample; by default cycles, or else cpu-clock"),
+	OPT_ACTION(0, "filter", ARG_REQUIRED, "condition", set_filter,
+		   "a condition on the fields of the last -e's tracepoints"),
+	OPT_GROUP(target, target_option_table),
+	OPT_CALL('G', "cgroup", ARG_REQUIRED, "names", cgroups, set_cgroups,
+		 "measure only this cgroup, or one for each event"),
+	OPT_CALL('i', NULL, ARG_NONE, NULL, inherit, set_no_inherit, "the same as --no-inherit"),
+	OPT_FLAG(0, "inherit", inherit, "follow new threads and processes; on, except with -t"),
+	OPT_CALL('F', "freq", ARG_REQUIRED, "hz|max", frequency_hz, set_frequency,
+		 "samples per second; by default 4000"),
+	OPT_CALL('c', "count", ARG_REQUIRED, "n", period, set_positive,
+		 "take a sample every n events instead"),
+	OPT_FLAG('g', NULL, call_chains, "record call chains"),
+	OPT_ACTION(0, "call-graph", ARG_REQUIRED, "fp[,depth]|lbr", set_call_graph,
+		   "record call chains by this method"),
+	OPT_FLAG(0, "user-callchains", user_chains_only, "leave kernel frames out of call chains"),
+	OPT_FLAG(0, "kernel-callchains", kernel_chains_only, "leave user frames out of call chains"),
+	OPT_FLAG(0, "all-user", all_user, "sample only user space"),
+	OPT_FLAG(0, "all-kernel", all_kernel, "sample only the kernel"),
+	OPT_CALL('b', "branch-any", ARG_NONE, NULL, branch_filter, set_branch_filter,
+		 "record the last branches taken"),
+	OPT_CALL('j', "branch-filter", ARG_REQUIRED, "kinds", branch_filter, set_branch_filter,
+		 "record the last branches of these kinds, as in any_call,u"),
+	OPT_FLAG('d', "data", data_addresses, "record data addresses and data mappings"),
+	OPT_FLAG(0, "sample-cpu", sample_cpu, "record the CPU of each sample"),
+	OPT_FLAG('R', "raw-samples", raw_samples, "record each event's raw data"),
+	OPT_FLAG(0, "switch-events", switch_events, "record context switches"),
+	OPT_ACTION('k', "clockid", ARG_REQUIRED, "clock", set_clock,
+		   "time samples by mono, raw, real, boot or tai"),
+	OPT_CALL('m', "mmap-pages", ARG_REQUIRED, "pages|size", ring_size, set_ring_size,
+		 "the size of each CPU's ring buffer, as in 128 or 16M"),
+	OPT_CALL('D', "delay", ARG_REQUIRED, "ms", delay_ns, set_delay,
+		 "wait this long before sampling"),
+	{},
+};
+
+void capture_options_deinit(struct capture_options *options)
+{
+	options_release(capture_option_table, options);
+	string_list_deinit(&options->cgroups);
+	event_list_deinit(&options->events);
+}

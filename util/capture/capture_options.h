@@ -1,0 +1,42 @@
+/* What to sample and how: the options that every command that samples shares. */
+#pragma once
+
+#include "util/event/event.h"
+#include "util/event/target.h"
+
+/* For -F max. */
+#define HIGHEST_FREQUENCY UINT64_MAX
+
+/* Zero means the default throughout. */
+struct capture_options {
+	struct event_list events;
+	/* Where the events of the last -e start. */
+	size_t last_events;
+	struct target target;
+	/* One for each event in turn, or one for all. An empty name is no cgroup. */
+	string_list cgroups;
+	u64 frequency_hz;
+	u64 period;
+	bool call_chains;
+	u16 max_stack;
+	bool user_chains_only;
+	bool kernel_chains_only;
+	bool all_user;
+	bool all_kernel;
+	/* PERF_SAMPLE_BRANCH_* bits. */
+	u64 branch_filter;
+	bool data_addresses;
+	bool sample_cpu;
+	bool raw_samples;
+	bool switch_events;
+	enum choice inherit;
+	bool use_clock;
+	s32 clock;
+	u64 ring_size;
+	u64 delay_ns;
+};
+
+/* For OPT_GROUP. */
+extern const struct option_spec capture_option_table[];
+
+void capture_options_deinit(struct capture_options *options);

@@ -1,0 +1,157 @@
+#include "util/capture/delivery.h"
+
+#include <signal.h>
+#include <time.h>
+
+#include "util/base/log.h"
+#include "util/capture/synthesis.h"
+#include "util/data/writer_features.h"
+
+/* After this long, signals may kill us again: the output could be a pipe that nobody reads. */
+#define PATIENCE_S 3
+
+static const struct perf_event_attr *tracker_attr(const struct capture *capture)
+{
+	return &capture->options->events.items[capture->tracker].attr;
+}
+
+static void deliver(struct delivery *delivery, const struct batch *batch)
+{
+	if (!delivery->error)
+		delivery->error = delivery->sink.consume(delivery->sink.context, batch);
+	delivery->failed = delivery->error != NULL;
+}
+
+static bool samples_kernel(const struct event_list *events)
+{
+	vec_for_each(event, events)
+		if (!event->attr.exclude_kernel)
+			return true;
+	return false;
+}
+
+static void deliver_present_state(struct delivery *delivery)
+{
+	const struct capture *capture = delivery->capture;
+	u32 pid = (u32)capture->measured_pid;
+	CLEANUP(synthesis_deinit)
+	struct synthesis synthesis = { .records = output_for_memory(),
+				       .tracker = tracker_attr(capture) };
+
+	if (samples_kernel(&capture->options->events) && !synthesize_kernel(&synthesis))
+		log_warning("the kernel hides its addresses, so its functions will have no names\n"
+			    "Show them with: sudo sysctl kernel.kptr_restrict=0 "
+			    "kernel.perf_event_paranoid=1");
+	/* A command is first sampled within exec, before that has given it its name. */
+	if (pid)
+		synthesize_name(&synthesis, pid, pid, "perf-exec");
+	else
+		synthesize_tasks(&synthesis, &capture->options->target);
+	deliver(delivery, &(struct batch){ .records = synthesis.records });
+}
+
+static void add_to_totals(struct delivery *delivery, const struct output *records)
+{
+	struct capture_totals *totals = &delivery->capture->totals;
+	u64 sample_type = tracker_attr(delivery->capture)->sample_type;
+
+	for (const char *at = records->start; at < records->at;) {
+		const struct perf_event_header *record = (const struct perf_event_header *)at;
+		const unaligned_u64 *fields = (const unaligned_u64 *)(record + 1);
+		u64 time_ns = record_origin(record, sample_type).time_ns;
+
+		if (record->type == PERF_RECORD_SAMPLE) {
+			if (!totals->samples++ || time_ns < totals->first_sample_ns)
+				totals->first_sample_ns = time_ns;
+			totals->last_sample_ns = MAX(totals->last_sample_ns, time_ns);
+		} else if (record->type == PERF_RECORD_LOST) {
+			totals->lost += fields[1];
+		} else if (record->type == PERF_RECORD_LOST_SAMPLES) {
+			totals->dropped += fields[0];
+		} else if (record->type == PERF_RECORD_THROTTLE) {
+			totals->throttles++;
+		}
+		delivery->newest_ns = MAX(delivery->newest_ns, time_ns);
+		at += record->size;
+	}
+}
+
+/*
+ * A LOST record names no event, and comes only once there is room again, which may be never. The
+ * counters' own figures are complete, and are stored as Linux perf stores them.
+ */
+static void deliver_losses(struct delivery *delivery)
+{
+	struct capture *capture = delivery->capture;
+	CLEANUP(output_deinit) struct output records = output_for_memory();
+	u64 total = 0;
+
+	vec_for_each(counter, &capture->counters.all) {
+		u64 lost = counter_read_lost(&capture->counters, counter);
+
+		if (!lost)
+			continue;
+
+		size_t start = put_record_start(&records, PERF_RECORD_LOST_SAMPLES, 0);
+
+		put_u64(&records, lost);
+		put_origin(&records,
+			   (struct origin){ .time_ns = delivery->newest_ns, .id = counter->id },
+			   tracker_attr(capture)->sample_type);
+		put_record_end(&records, start);
+		total += lost;
+	}
+	capture->totals.lost = MAX(capture->totals.lost, total);
+	deliver(delivery, &(struct batch){ .records = records });
+}
+
+static void *run_delivery(void *context)
+{
+	struct delivery *delivery = context;
+
+	deliver_present_state(delivery);
+	for (struct batch batch; backlog_pop(&delivery->backlog, &batch);) {
+		overlap_filter(&delivery->capture->overlap, &batch.records);
+		add_to_totals(delivery, &batch.records);
+		deliver(delivery, &batch);
+		output_deinit(&batch.records);
+	}
+	deliver_losses(delivery);
+	return NULL;
+}
+
+struct error *delivery_start(struct delivery *delivery, struct capture *capture,
+			     struct capture_sink sink)
+{
+	*delivery = (struct delivery){ .capture = capture, .sink = sink, .backlog = BACKLOG_EMPTY };
+
+	int errnum = pthread_create(&delivery->thread, NULL, run_delivery, delivery);
+
+	return errnum ? error_errno(errnum, "cannot start a thread") : NULL;
+}
+
+/* Those that are already pending only repeat the request to stop. */
+static void let_signals_kill(void)
+{
+	sigset_t blocked;
+
+	pthread_sigmask(SIG_BLOCK, NULL, &blocked);
+	while (sigtimedwait(&blocked, NULL, &(struct timespec){}) > 0)
+		;
+	pthread_sigmask(SIG_UNBLOCK, &blocked, NULL);
+}
+
+struct error *delivery_finish(struct delivery *delivery)
+{
+	struct timespec deadline;
+
+	backlog_close(&delivery->backlog);
+	clock_gettime(CLOCK_REALTIME, &deadline);
+	deadline.tv_sec += PATIENCE_S;
+	if (pthread_timedjoin_np(delivery->thread, NULL, &deadline)) {
+		let_signals_kill();
+		log_hint("Still writing; interrupt to give up the rest of the recording.");
+		pthread_join(delivery->thread, NULL);
+	}
+	return delivery->error;
+}

@@ -1,0 +1,124 @@
+/* The thread that drains the rings. It waits for nothing but them, signals and the clock. */
+#include <poll.h>
+#include <signal.h>
+#include <sys/signalfd.h>
+#include <time.h>
+
+#include "util/capture/delivery.h"
+
+/* The longest that a record waits in a ring, and so about the most that a kill loses. */
+#define DRAIN_INTERVAL_NS (250 * NSEC_PER_MSEC)
+/*
+ * A record gets its time before it appears in a ring, and a virtual CPU can stall in between. A
+ * round ends only with a pass that began this long after the last round ended.
+ */
+#define SHORTEST_ROUND_NS (100 * NSEC_PER_MSEC)
+/* Beyond this the rings are left to fill, so that the kernel counts what is lost. */
+#define MAX_BACKLOG_BYTES ((size_t)256 << 20)
+
+struct drain {
+	struct capture *capture;
+	struct delivery delivery;
+	/* One for each ring, then the signals. */
+	struct pollfd *polls;
+	u64 round_start_ns;
+	bool round_has_records;
+	/* 0 once the events are on. */
+	u64 enable_at_ns;
+};
+
+static u64 now_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (u64)now.tv_sec * NSEC_PER_SEC + (u64)now.tv_nsec;
+}
+
+static void drain_rings(struct drain *drain)
+{
+	struct batch batch = { .records = output_for_memory() };
+	bool round_is_due = now_ns() - drain->round_start_ns >= SHORTEST_ROUND_NS;
+
+	rings_drain(&drain->capture->rings, &batch.records);
+	drain->round_has_records |= output_size(&batch.records) > 0;
+	batch.ends_round = round_is_due && drain->round_has_records;
+	if (batch.ends_round) {
+		drain->round_start_ns = now_ns();
+		drain->round_has_records = false;
+	}
+	if (batch.ends_round || output_size(&batch.records))
+		backlog_push(&drain->delivery.backlog, batch);
+}
+
+/* Starts delayed events when they are due. Returns how long the next wait may be. */
+static int mind_delay(struct drain *drain)
+{
+	u64 now = now_ns();
+	u64 wait_ns = DRAIN_INTERVAL_NS;
+
+	if (drain->enable_at_ns > now) {
+		wait_ns = MIN(wait_ns, drain->enable_at_ns - now);
+	} else if (drain->enable_at_ns) {
+		capture_enable(drain->capture, false);
+		drain->enable_at_ns = 0;
+	}
+	return (int)((wait_ns + NSEC_PER_MSEC - 1) / NSEC_PER_MSEC);
+}
+
+/* Returns false once every measured task has exited. */
+static bool wait_for_rings(struct drain *drain)
+{
+	struct rings *rings = &drain->capture->rings;
+	size_t count = rings->all.count;
+	bool tasks_left = false;
+
+	for (size_t i = 0; i < count; i++) {
+		if (drain->polls[i].revents & (POLLHUP | POLLERR))
+			ring_watch_next(rings, &rings->all.items[i]);
+		drain->polls[i] = (struct pollfd){ ring_poll_fd(rings, &rings->all.items[i]), POLLIN, 0 };
+		tasks_left |= drain->polls[i].fd >= 0;
+	}
+	/* A command's counters hang up just before its exit status is there. */
+	if (!tasks_left && !drain->capture->measured_pid)
+		return false;
+	drain->polls[count] = (struct pollfd){ drain->capture->signal_fd, POLLIN, 0 };
+	poll(drain->polls, count + 1, mind_delay(drain));
+	return true;
+}
+
+/* Returns true, having set the status, if a signal or the command's exit has ended the run. */
+static bool take_signals(struct capture *capture)
+{
+	struct signalfd_siginfo info;
+
+	while (read(capture->signal_fd, &info, sizeof(info)) > 0) {
+		if (info.ssi_signo != SIGCHLD) {
+			capture->status = -(int)info.ssi_signo;
+			return true;
+		}
+	}
+	if (!capture->workload.pid || !workload_has_ended(&capture->workload))
+		return false;
+	capture->status = capture->workload.status;
+	return true;
+}
+
+struct error *capture_run(struct capture *capture, struct capture_sink sink)
+{
+	AUTO_FREE struct pollfd *polls = xcalloc(capture->rings.all.count + 1, sizeof(*polls));
+	struct drain drain = { .capture = capture, .polls = polls, .round_start_ns = now_ns() };
+	u64 delay_ns = capture->options->delay_ns;
+
+	if (delay_ns)
+		drain.enable_at_ns = drain.round_start_ns + MIN(delay_ns, INT64_MAX);
+	TRY(delivery_start(&drain.delivery, capture, sink));
+	while (!drain.delivery.failed && !take_signals(capture) && wait_for_rings(&drain))
+		if (backlog_bytes(&drain.delivery.backlog) < MAX_BACKLOG_BYTES)
+			drain_rings(&drain);
+	vec_for_each(counter, &capture->counters.all)
+		if (capture->options->events.items[counter->event].attr.disabled)
+			counter_disable(counter);
+	drain_rings(&drain);
+	return delivery_finish(&drain.delivery);
+}

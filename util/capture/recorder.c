@@ -1,0 +1,158 @@
+#include "util/capture/recorder.h"
+
+#include <inttypes.h>
+#include <zstd.h>
+
+#include "util/base/log.h"
+#include "util/base/text.h"
+#include "util/capture/capture.h"
+#include "util/capture/synthesis.h"
+#include "util/data/writer.h"
+#include "util/symbol/build_id_read.h"
+
+#define DEFAULT_ZSTD_LEVEL 1
+#define BYTES_PER_MB (1024.0 * 1024.0)
+
+struct listed_file {
+	u32 path;
+	u8 build_id[BUILD_ID_MAX_SIZE];
+};
+
+struct recorder {
+	struct writer writer;
+	/* What the build-id feature already lists. */
+	struct strings paths;
+	INTERN(struct listed_file) listed;
+};
+
+static struct error *set_zstd_level(void *field, const char *arg)
+{
+	u64 level = DEFAULT_ZSTD_LEVEL;
+
+	if (arg)
+		TRY(parse_u64(arg, (u64)ZSTD_maxCLevel(), &level));
+	*(u32 *)field = (u32)level;
+	return NULL;
+}
+
+#define OPTIONS struct recorder_options
+#define OPT_ACCEPTED(letter, name, arg) OPT_ACTION(letter, name, arg, NULL, option_set_nothing, NULL)
+const struct option_spec recorder_option_table[] = {
+	OPT_GROUP(capture, capture_option_table),
+	OPT_VALUE('o', "output", "file", output, "where to write; by default perf.data, - for a pipe"),
+	OPT_CALL('z', "compression-level", ARG_ATTACHED, "n", zstd_level, set_zstd_level,
+		 "compress with zstd, at level 1 (the default) to 22"),
+	OPT_ACTION('q', "quiet", ARG_NONE, NULL, option_set_quiet, "print only warnings and errors"),
+	OPT_VERBOSE,
+	/* These tune Linux perf's internals, or ask for what we always do. */
+	OPT_ACTION(0, "aio", ARG_ATTACHED, "n", option_set_nothing,
+		   "accepted; writing is always in the background"),
+	OPT_ACCEPTED('N', "no-buildid-cache", ARG_NONE),
+	OPT_ACCEPTED('B', "no-buildid", ARG_NONE),
+	OPT_ACCEPTED(0, "buildid-all", ARG_NONE),
+	OPT_ACCEPTED(0, "buildid-mmap", ARG_NONE),
+	OPT_ACCEPTED(0, "no-bpf-event", ARG_NONE),
+	OPT_ACCEPTED('T', "timestamp", ARG_NONE),
+	{},
+};
+
+static void recorder_deinit(struct recorder *recorder)
+{
+	writer_deinit(&recorder->writer);
+	strings_deinit(&recorder->paths);
+	intern_deinit(&recorder->listed);
+}
+
+static void list_build_id(struct recorder *recorder, const char *path, struct build_id id,
+			  u16 cpumode)
+{
+	struct listed_file file = { .path = strings_intern(&recorder->paths, path) };
+	size_t known = recorder->listed.count;
+
+	memcpy(file.build_id, id.bytes, sizeof(file.build_id));
+	if (intern(&recorder->listed, file) == known)
+		features_add_build_id(&recorder->writer.features, path, &id, cpumode);
+}
+
+/* Linux perf's buildid-list looks no further than the feature, if there is one. */
+static void list_mapped_files(struct recorder *recorder, const struct output *records)
+{
+	for (const char *at = records->start; at < records->at;) {
+		const struct perf_event_header *record = (const struct perf_event_header *)at;
+
+		at += record->size;
+		if (record->type != PERF_RECORD_MMAP2 ||
+		    !(record->misc & PERF_RECORD_MISC_MMAP_BUILD_ID))
+			continue;
+
+		const struct mmap2_fields *map = (const struct mmap2_fields *)(record + 1);
+		const char *path = (const char *)(map + 1);
+
+		if (!starts_with(path, KERNEL_NAME))
+			list_build_id(recorder, path, build_id_from(map->build_id, map->build_id_size),
+				      record->misc & PERF_RECORD_MISC_CPUMODE_MASK);
+	}
+}
+
+static struct error *write_batch(void *context, const struct batch *batch)
+{
+	struct recorder *recorder = context;
+
+	list_mapped_files(recorder, &batch->records);
+	TRY(writer_add_records(&recorder->writer, batch->records.start,
+			       output_size(&batch->records)));
+	return batch->ends_round ? writer_end_round(&recorder->writer) : NULL;
+}
+
+static struct error *finish_file(struct writer *writer, const struct capture_totals *totals)
+{
+	if (totals->samples) {
+		struct output *times = feature_set_add(&writer->features, FEATURE_SAMPLE_TIME);
+
+		put_u64(times, totals->first_sample_ns);
+		put_u64(times, totals->last_sample_ns);
+	}
+	return writer_finish(writer);
+}
+
+static void tell_result(const struct capture *capture, const struct writer *writer)
+{
+	const struct capture_totals *totals = &capture->totals;
+
+	if (totals->lost)
+		log_warning("lost %" PRIu64 " records (%.1f%%) because the ring buffers of %zu KiB "
+			    "were full; enlarge them with -m, or sample less often",
+			    totals->lost,
+			    100.0 * (double)totals->lost / (double)(totals->lost + totals->samples),
+			    capture->rings.size / 1024);
+	if (totals->dropped)
+		log_warning("the hardware dropped %" PRIu64 " samples", totals->dropped);
+	if (totals->throttles)
+		log_warning("the kernel paused sampling %" PRIu64 " times to stay within "
+			    "kernel.perf_event_max_sample_rate; sample less often",
+			    totals->throttles);
+	log_info("[ perf record: Captured and wrote %.3f MB %s (%" PRIu64 " samples) ]",
+		 (double)writer->size / BYTES_PER_MB, writer->destination->name, totals->samples);
+}
+
+struct error *recorder_run(struct recorder_options *options, char **command)
+{
+	CLEANUP(capture_deinit) struct capture capture = {};
+	CLEANUP(destination_deinit) struct destination destination;
+	CLEANUP(recorder_deinit) struct recorder recorder = {};
+
+	TRY(destination_init(&destination, options->output));
+	TRY(capture_open(&capture, &options->capture, command, destination.takes_stdout));
+	TRY(destination_create(&destination));
+	writer_init(&recorder.writer, &destination, options->zstd_level);
+	list_build_id(&recorder, KERNEL_NAME, build_id_of_kernel(), PERF_RECORD_MISC_KERNEL);
+	list_build_id(&recorder, "[vdso]", build_id_of_vdso(), PERF_RECORD_MISC_USER);
+	TRY(writer_start(&recorder.writer, &capture.counters));
+	TRY(capture_start(&capture));
+	TRY(destination_commit(&destination));
+	TRY(error_context(capture_run(&capture, (struct capture_sink){ write_batch, &recorder })
+				  ?: finish_file(&recorder.writer, &capture.totals),
+			  "the recording ends early"));
+	tell_result(&capture, &recorder.writer);
+	return capture.status ? error_status(capture.status) : NULL;
+}

@@ -1,0 +1,203 @@
+#include "util/capture/sampling.h"
+
+#include <inttypes.h>
+
+#include "util/base/log.h"
+#include "util/event/counters.h"
+#include "util/event/event_parse.h"
+#include "util/event/refusal.h"
+
+#define DEFAULT_FREQUENCY_HZ 4000
+
+static struct error *check_options(const struct capture_options *options)
+{
+	if (options->frequency_hz && options->period)
+		return error_usage("give either -F or -c, not both");
+	if (options->all_user && options->all_kernel)
+		return error_usage("give either --all-user or --all-kernel, not both");
+	if (options->user_chains_only && options->kernel_chains_only)
+		return error_usage("give either --user-callchains or --kernel-callchains, not both");
+	if (options->cgroups.count && target_has_tasks(&options->target))
+		return error_usage("-G measures whole CPUs, and cannot be used with -p or -t");
+	return NULL;
+}
+
+static struct error *add_default_event(struct event_list *events)
+{
+	TRY(event_list_parse(events, "cycles:P"));
+	events->items[0].name = "cycles";
+	events->items[0].is_default = true;
+	return NULL;
+}
+
+static struct error *assign_cgroups(struct capture_options *options)
+{
+	const string_list *cgroups = &options->cgroups;
+	struct event_list *events = &options->events;
+
+	if (cgroups->count > events->count)
+		return error_usage("-G names more cgroups than there are events");
+	for (size_t i = 0; i < events->count; i++) {
+		struct event *event = &events->items[i];
+		size_t at = cgroups->count == 1 ? 0 : i;
+		const char *name = at < cgroups->count ? cgroups->items[at] : "";
+
+		event->cgroup = *name ? name : NULL;
+		if (strcmp(name, (event - event->group_position)->cgroup ?: "") != 0)
+			return error_usage("-G must give %s the same cgroup as the rest of its group",
+					   event->name);
+	}
+	return NULL;
+}
+
+static u64 choose_frequency(u64 asked_hz)
+{
+	u64 limit_hz = (u64)kernel_setting("perf_event_max_sample_rate", DEFAULT_FREQUENCY_HZ);
+
+	if (asked_hz > limit_hz && asked_hz != HIGHEST_FREQUENCY)
+		log_warning("sampling at %" PRIu64 " Hz, which is kernel.perf_event_max_sample_rate",
+			    limit_hz);
+	return MIN(asked_hz ?: DEFAULT_FREQUENCY_HZ, limit_hz);
+}
+
+static void set_rate(struct event *event, const struct capture_options *options, u64 frequency_hz)
+{
+	struct perf_event_attr *attr = &event->attr;
+
+	attr->freq = options->frequency_hz || (!options->period && !event->tracepoint);
+	attr->sample_period = attr->freq ? frequency_hz : options->period ?: 1;
+	/* With PERIOD, a software event or tracepoint ignores a fixed period and samples each hit. */
+	if (attr->freq || (event->tracepoint && attr->sample_period == 1))
+		attr->sample_type |= PERF_SAMPLE_PERIOD;
+}
+
+static void set_contents(struct event *event, const struct capture_options *options)
+{
+	struct perf_event_attr *attr = &event->attr;
+
+	if (options->all_user || options->all_kernel) {
+		attr->exclude_kernel = options->all_user;
+		attr->exclude_user = options->all_kernel;
+		event->levels_chosen = true;
+	}
+	if (event->tracepoint || options->raw_samples)
+		attr->sample_type |= PERF_SAMPLE_RAW;
+	if (options->data_addresses)
+		attr->sample_type |= PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC;
+	if (options->call_chains) {
+		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+		attr->sample_max_stack = options->max_stack;
+		attr->exclude_callchain_kernel = options->user_chains_only || attr->exclude_kernel;
+		attr->exclude_callchain_user = options->kernel_chains_only;
+	}
+	if (options->branch_filter) {
+		attr->sample_type |= PERF_SAMPLE_BRANCH_STACK;
+		attr->branch_sample_type = options->branch_filter;
+	}
+}
+
+/* Only the leader samples, and its samples carry every member's count. */
+static void set_leader_sampling(struct event *event)
+{
+	const struct event *leader = event - event->group_position;
+	struct perf_event_attr *attr = &event->attr;
+
+	attr->sample_type |= PERF_SAMPLE_READ;
+	/* Inherited counters share their parent's id, so their counts could not be told apart. */
+	attr->inherit = false;
+	if (leader->group_size > 1)
+		attr->read_format |= PERF_FORMAT_GROUP;
+	if (event != leader) {
+		attr->freq = false;
+		attr->sample_period = 0;
+	}
+}
+
+/* The tracker must see every task and CPU that any event does, from the very start. */
+static bool needs_own_tracker(const struct capture_options *options)
+{
+	const struct event *first = &options->events.items[0];
+
+	return options->delay_ns || options->target.cpus.count || options->cgroups.count ||
+	       (first->sample_read && first->group_size < options->events.count);
+}
+
+static struct error *add_tracker(struct event_list *events)
+{
+	TRY(event_list_parse(events, "dummy:u"));
+	vec_last(events)->attr.sample_period = 1;
+	return NULL;
+}
+
+static void set_tracking(struct perf_event_attr *attr, const struct capture_options *options)
+{
+	attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = true;
+	attr->mmap_data = options->data_addresses;
+	attr->build_id = kernel_knows_flags((struct perf_event_attr){ .build_id = true });
+	attr->ksymbol = kernel_knows_flags((struct perf_event_attr){ .ksymbol = true });
+}
+
+static u64 shared_sample_type(const struct capture_options *options)
+{
+	u64 type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
+
+	if (options->sample_cpu || options->raw_samples || target_is_cpu_wide(&options->target))
+		type |= PERF_SAMPLE_CPU;
+	vec_for_each(event, &options->events)
+		if (event->tracepoint)
+			type |= PERF_SAMPLE_CPU;
+	/* Attaching needs ids to tell a thread's counters apart; see overlap.h. */
+	if (options->events.count > 1 || target_has_tasks(&options->target))
+		type |= PERF_SAMPLE_IDENTIFIER;
+	return type;
+}
+
+static void set_shared(struct capture_options *options, bool on_exec, size_t tracker)
+{
+	const struct target *target = &options->target;
+	bool counts_lost =
+		kernel_knows_flags((struct perf_event_attr){ .read_format = PERF_FORMAT_LOST });
+	u64 sample_type = shared_sample_type(options);
+
+	for (size_t i = 0; i < options->events.count; i++) {
+		struct event *event = &options->events.items[i];
+		struct perf_event_attr *attr = &event->attr;
+
+		attr->sample_type |= sample_type;
+		attr->sample_id_all = true;
+		attr->read_format = PERF_FORMAT_ID | (counts_lost ? PERF_FORMAT_LOST : 0);
+		attr->inherit = choice_or(options->inherit, target->pids.count || !target->tids.count);
+		attr->use_clockid = options->use_clock;
+		attr->clockid = options->clock;
+		/* The rest of a group runs whenever its leader does. */
+		attr->disabled = !event->group_position;
+		attr->enable_on_exec =
+			attr->disabled && on_exec && (!options->delay_ns || i == tracker);
+		if ((event - event->group_position)->sample_read)
+			set_leader_sampling(event);
+	}
+}
+
+struct error *sampling_configure(struct capture_options *options, bool on_exec, size_t *tracker)
+{
+	struct event_list *events = &options->events;
+
+	TRY(check_options(options));
+	if (!events->count)
+		TRY(add_default_event(events));
+	TRY(assign_cgroups(options));
+
+	u64 frequency_hz = choose_frequency(options->frequency_hz);
+
+	vec_for_each(event, events) {
+		set_rate(event, options, frequency_hz);
+		set_contents(event, options);
+	}
+	events->items[0].attr.context_switch = options->switch_events;
+	*tracker = needs_own_tracker(options) ? events->count : 0;
+	if (*tracker)
+		TRY(add_tracker(events));
+	set_tracking(&events->items[*tracker].attr, options);
+	set_shared(options, on_exec, *tracker);
+	return NULL;
+}

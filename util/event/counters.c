@@ -1,0 +1,208 @@
+#include "util/event/counters.h"
+
+#include <errno.h>
+#include <sys/ioctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+
+#include "util/base/log.h"
+#include "util/event/event_parse.h"
+#include "util/event/refusal.h"
+#include "util/event/target.h"
+
+/* Left free for the output and for reading /proc. */
+#define SPARE_FDS 8
+
+/* The arguments of perf_event_open. */
+struct place {
+	/* A thread, ALL_TASKS, or a cgroup's descriptor. */
+	int pid;
+	int cpu;
+	int group_fd;
+	unsigned long flags;
+};
+
+static int open_attr(struct perf_event_attr *attr, struct place place)
+{
+	return (int)syscall(SYS_perf_event_open, attr, place.pid, place.cpu, place.group_fd,
+			    place.flags | PERF_FLAG_FD_CLOEXEC);
+}
+
+bool kernel_knows_flags(struct perf_event_attr attr)
+{
+	attr.size = PERF_ATTR_SIZE_VER7;
+	attr.type = PERF_TYPE_SOFTWARE;
+	attr.config = PERF_COUNT_SW_DUMMY;
+	attr.disabled = attr.exclude_kernel = true;
+
+	AUTO_CLOSE int fd = open_attr(&attr, (struct place){ 0, -1, -1, 0 });
+
+	return fd >= 0 || errno != EINVAL;
+}
+
+void counters_init(struct counters *counters, struct event_list *events)
+{
+	struct rlimit limit = {};
+
+	getrlimit(RLIMIT_NOFILE, &limit);
+	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
+	*counters = (struct counters){ .events = events,
+				       .settled = xcalloc(events->count, sizeof(bool)),
+				       .max_fd = limit.rlim_max - MIN(limit.rlim_max, SPARE_FDS) };
+}
+
+void counters_deinit(struct counters *counters)
+{
+	vec_for_each(counter, &counters->all)
+		close(counter->fd);
+	vec_deinit(&counters->all);
+	free(counters->settled);
+}
+
+static void use_clock(struct event *event, struct arena *arena)
+{
+	event->name = arena_printf(arena, "cpu-clock%s", strchrnul(event->name, ':'));
+	event->attr.type = PERF_TYPE_SOFTWARE;
+	event->attr.config = PERF_COUNT_SW_CPU_CLOCK;
+	event->attr.precise_ip = 0;
+}
+
+/* Asks for less after a refusal. Returns false when there is nothing left to give up. */
+static bool weaken(struct event *event, int errnum, struct arena *arena)
+{
+	struct perf_event_attr *attr = &event->attr;
+	bool denied = errnum == EACCES || errnum == EPERM;
+	bool absent = errnum == ENOENT || errnum == ENODEV || errnum == ENXIO ||
+		      errnum == EOPNOTSUPP;
+
+	if (denied && !attr->exclude_kernel && !event->levels_chosen) {
+		/* Kernel frames need the same privilege as kernel samples. */
+		attr->exclude_callchain_kernel = !!(attr->sample_type & PERF_SAMPLE_CALLCHAIN);
+		attr->exclude_kernel = attr->exclude_hv = true;
+		event_name_add_modifiers(event, arena, "u");
+	} else if ((absent || errnum == EINVAL) && event->most_precise && attr->precise_ip) {
+		attr->precise_ip--;
+	} else if (absent && event_is(event, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES) &&
+		   !(attr->sample_type & PERF_SAMPLE_BRANCH_STACK) &&
+		   (errnum != EOPNOTSUPP || !attr->precise_ip)) {
+		use_clock(event, arena);
+	} else {
+		return false;
+	}
+	return true;
+}
+
+static void tell_changes(const struct event *asked, const struct event *event)
+{
+	bool only_in_kernel = event_is(event, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES) ||
+			      event_is(event, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_MIGRATIONS);
+
+	if (asked->attr.type != event->attr.type)
+		(event->is_default ? log_debug : log_warning)(
+			"this machine cannot sample %s, so %s stands in", asked->name, event->name);
+	if (only_in_kernel && asked->attr.exclude_kernel != event->attr.exclude_kernel)
+		log_warning("%s happens only in the kernel, which this user may not measure\n"
+			    "Allow it with: sudo sysctl kernel.perf_event_paranoid=1",
+			    asked->name);
+}
+
+/* Returns a descriptor, or minus an errno. */
+static int open_event(struct counters *counters, size_t index, struct place place)
+{
+	struct event *event = &counters->events->items[index];
+	const struct event asked = *event;
+	int fd;
+
+	while ((fd = open_attr(&event->attr, place)) < 0) {
+		int errnum = errno;
+
+		if (errnum == ESRCH && !counters->settled[index])
+			*event = asked;
+		if (counters->settled[index] || !weaken(event, errnum, &counters->events->arena))
+			return -errnum;
+	}
+	if ((u64)fd > counters->max_fd) {
+		close(fd);
+		return -EMFILE;
+	}
+	tell_changes(&asked, event);
+	counters->settled[index] = true;
+	return fd;
+}
+
+static struct error *add_counter(struct counters *counters, int fd, size_t index, int cpu)
+{
+	const struct event *event = &counters->events->items[index];
+	struct counter *counter = vec_push(&counters->all, { fd, (u32)index, (u32)cpu, 0 });
+
+	if (ioctl(fd, PERF_EVENT_IOC_ID, &counter->id))
+		return error_errno(errno, "cannot get the id of %s", event->name);
+	if (event->filter && ioctl(fd, PERF_EVENT_IOC_SET_FILTER, event->filter))
+		return error_new("the kernel refuses the filter '%s' for %s\n"
+				 "Its fields are listed in tracefs, in events/%s/%s/format",
+				 event->filter, event->name, event->system, event->tracepoint);
+	return NULL;
+}
+
+static struct error *open_on_cpu(struct counters *counters, size_t leader, s32 tid,
+				 struct place place)
+{
+	const struct event *events = counters->events->items;
+
+	for (size_t i = leader; i < leader + events[leader].group_size; i++) {
+		int fd = open_event(counters, i, place);
+
+		if (fd < 0)
+			return fd == -ESRCH ? NULL : refusal_explain(&events[i], tid, -fd);
+		TRY(add_counter(counters, fd, i, place.cpu));
+		if (i == leader)
+			place.group_fd = fd;
+	}
+	return NULL;
+}
+
+struct error *counters_open_group(struct counters *counters, size_t leader, s32 tid,
+				  const number_set *cpus)
+{
+	const char *cgroup = counters->events->items[leader].cgroup;
+	struct place place = { .pid = tid, .group_fd = -1 };
+	AUTO_CLOSE int cgroup_fd = -1;
+
+	if (cgroup) {
+		TRY(cgroup_open(cgroup, &cgroup_fd));
+		place.pid = cgroup_fd;
+		place.flags = PERF_FLAG_PID_CGROUP;
+	}
+	/* Hybrid CPUs number their lesser cores last: settle on what those can do. */
+	for (size_t i = cpus->count; i--;) {
+		place.cpu = (int)cpus->items[i];
+		TRY(open_on_cpu(counters, leader, tid, place));
+	}
+	return NULL;
+}
+
+void counter_enable(const struct counter *counter)
+{
+	ioctl(counter->fd, PERF_EVENT_IOC_ENABLE, 0);
+}
+
+void counter_disable(const struct counter *counter)
+{
+	ioctl(counter->fd, PERF_EVENT_IOC_DISABLE, 0);
+}
+
+u64 counter_read_lost(const struct counters *counters, const struct counter *counter)
+{
+	enum { VALUE, ID, LOST, ENTRY_WORDS };
+	const struct event *event = &counters->events->items[counter->event];
+	bool whole_group = event->attr.read_format & PERF_FORMAT_GROUP;
+	/* A group's entries follow their number. */
+	size_t entry = whole_group ? 1 + (size_t)event->group_position * ENTRY_WORDS : 0;
+	size_t words = 1 + (size_t)(event - event->group_position)->group_size * ENTRY_WORDS;
+	AUTO_FREE u64 *values = xcalloc(words, sizeof(u64));
+
+	if (!(event->attr.read_format & PERF_FORMAT_LOST) ||
+	    read(counter->fd, values, words * sizeof(u64)) < 0)
+		return 0;
+	return values[entry + LOST];
+}

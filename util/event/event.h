@@ -1,0 +1,53 @@
+/* The events that a command was asked to measure, in the order given. */
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include "util/base/arena.h"
+#include "util/base/vec.h"
+
+struct event {
+	/* With its modifiers, as in "cycles:u". */
+	const char *name;
+	struct perf_event_attr attr;
+	/* A tracepoint's folder and name in tracefs. Both NULL for other events. */
+	const char *system;
+	const char *tracepoint;
+	/* NULL, or a condition on a tracepoint's fields. */
+	const char *filter;
+	/* NULL, or the only cgroup to measure. */
+	const char *cgroup;
+	/* How many events before this one its group starts. A group's events are consecutive. */
+	u32 group_position;
+	/* For a leader, the events in its group, itself included; otherwise 0. */
+	u32 group_size;
+	const char *group_name;
+	/* The user chose among user, kernel and hypervisor, so the choice may not be narrowed. */
+	bool levels_chosen;
+	/* Settle for the highest precise_ip that the PMU has. */
+	bool most_precise;
+	/* Samples carry the counts of the whole group. */
+	bool sample_read;
+	/* The command chose this event, so a stand-in needs no warning. */
+	bool is_default;
+};
+
+/* A zeroed list is empty. */
+struct event_list {
+	struct event *items;
+	size_t count;
+	size_t capacity;
+	/* Holds the events' strings. */
+	struct arena arena;
+};
+
+static inline void event_list_deinit(struct event_list *events)
+{
+	arena_deinit(&events->arena);
+	vec_deinit(events);
+}
+
+static inline bool event_is(const struct event *event, u32 type, u64 config)
+{
+	return event->attr.type == type && event->attr.config == config;
+}

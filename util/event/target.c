@@ -1,0 +1,106 @@
+#include "util/event/target.h"
+
+#include <ctype.h>
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+
+#include "util/base/file.h"
+#include "util/base/text.h"
+#include "util/event/mounts.h"
+
+#define ONLINE_CPUS "/sys/devices/system/cpu/online"
+
+#define OPTIONS struct target
+const struct option_spec target_option_table[] = {
+	OPT_VALUE('p', "pid", "pids", pids, "measure these running processes"),
+	OPT_VALUE('t', "tid", "tids", tids, "measure these running threads"),
+	OPT_FLAG('a', "all-cpus", all_cpus, "measure everything, on all CPUs"),
+	OPT_CALL('C', "cpu", ARG_REQUIRED, "cpus", cpus, option_set_cpus,
+		 "measure only on these CPUs, as in 0-3,8"),
+	{},
+};
+
+static void list_numbered(const char *path, number_set *numbers)
+{
+	DIR *folder = opendir(path);
+
+	if (!folder)
+		return;
+	for (const struct dirent *entry; (entry = readdir(folder));)
+		if (isdigit((u8)entry->d_name[0]))
+			number_set_add(numbers, (u32)strtoul(entry->d_name, NULL, 10));
+	closedir(folder);
+}
+
+void proc_list_processes(number_set *pids)
+{
+	list_numbered("/proc", pids);
+}
+
+void proc_list_threads(u32 pid, number_set *tids)
+{
+	AUTO_FREE char *path = xasprintf("/proc/%u/task", pid);
+
+	list_numbered(path, tids);
+}
+
+s64 proc_status_number(u32 tid, const char *key, int base)
+{
+	AUTO_FREE char *status = file_read_value("/proc/%u/status", tid);
+	AUTO_FREE char *label = xasprintf("\n%s:", key);
+	const char *line = status ? strstr(status, label) : NULL;
+
+	return line ? strtoll(line + strlen(label), NULL, base) : -1;
+}
+
+static struct error *check_tasks(const number_set *ids, const char *kind)
+{
+	vec_for_each(id, ids)
+		if (proc_status_number(*id, "Tgid", 10) < 0)
+			return error_new("there is no %s %u", kind, *id);
+	return NULL;
+}
+
+struct error *target_check(const struct target *target, const number_set *online)
+{
+	vec_for_each(cpu, &target->cpus)
+		if (!number_set_has(online, *cpu)) {
+			AUTO_FREE char *list = file_read_value(ONLINE_CPUS);
+
+			return error_new("CPU %u is not online; the online CPUs are %s", *cpu, list);
+		}
+	TRY(check_tasks(&target->pids, "process"));
+	return check_tasks(&target->tids, "thread");
+}
+
+void target_list_threads(const struct target *target, number_set *tids)
+{
+	vec_for_each(pid, &target->pids)
+		proc_list_threads(*pid, tids);
+	vec_for_each(tid, &target->tids)
+		number_set_add(tids, *tid);
+}
+
+struct error *cpus_online(number_set *cpus)
+{
+	AUTO_FREE char *list = NULL;
+
+	TRY(file_read(ONLINE_CPUS, &list, NULL));
+	return parse_cpu_list(list, cpus);
+}
+
+struct error *cgroup_open(const char *name, int *fd)
+{
+	AUTO_FREE char *root =
+		mount_point_of("cgroup", "perf_event") ?: mount_point_of("cgroup2", NULL);
+
+	if (!root)
+		return error_new("no cgroup file system with the perf_event controller is mounted");
+
+	AUTO_FREE char *path = starts_with(name, root) ? xstrdup(name)
+						       : xasprintf("%s/%s", root, name);
+
+	*fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	return *fd < 0 ? error_errno(errno, "cannot open the cgroup %s", path) : NULL;
+}

@@ -1,0 +1,100 @@
+#include "util/event/workload.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include "util/base/log.h"
+#include "util/base/memory.h"
+
+/* As shells have them. */
+#define EXIT_CANNOT_RUN 126
+#define EXIT_NOT_FOUND 127
+
+#define TERM_GRACE_MS 3000
+
+static _Noreturn void run_child(int socket, char **argv, bool stdout_taken)
+{
+	char go;
+
+	if (TEMP_FAILURE_RETRY(read(socket, &go, 1)) != 1)
+		_exit(EXIT_FAILURE);
+	if (stdout_taken)
+		dup2(STDERR_FILENO, STDOUT_FILENO);
+	execvp(argv[0], argv);
+
+	int errnum = errno;
+
+	send(socket, &errnum, sizeof(errnum), MSG_NOSIGNAL);
+	_exit(EXIT_CANNOT_RUN);
+}
+
+struct error *workload_fork(struct workload *workload, char **argv, bool stdout_taken)
+{
+	int sockets[2];
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets))
+		return error_errno(errno, "cannot start %s", argv[0]);
+
+	AUTO_CLOSE int childs_end = sockets[1];
+	pid_t pid = fork();
+	int errnum = errno;
+
+	if (pid <= 0)
+		close(sockets[0]);
+	if (pid < 0)
+		return error_errno(errnum, "cannot start %s", argv[0]);
+	if (!pid)
+		run_child(childs_end, argv, stdout_taken);
+	/* If we were started with SIGCHLD ignored, the kernel would discard the exit status. */
+	signal(SIGCHLD, SIG_DFL);
+	*workload = (struct workload){ argv[0], pid, true, sockets[0], 0 };
+	return NULL;
+}
+
+struct error *workload_release(struct workload *workload)
+{
+	AUTO_CLOSE int socket = workload->socket;
+	int errnum = 0;
+
+	workload->held = false;
+	if (send(socket, "", 1, MSG_NOSIGNAL) < 0 ||
+	    TEMP_FAILURE_RETRY(recv(socket, &errnum, sizeof(errnum), MSG_WAITALL)) < 0)
+		errnum = errno;
+	if (!errnum)
+		return NULL;
+
+	struct error *error = error_errno(errnum, "cannot run %s", workload->name);
+
+	error->status = errnum == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+	return error;
+}
+
+bool workload_has_ended(struct workload *workload)
+{
+	int status;
+
+	if (workload->pid && waitpid(workload->pid, &status, WNOHANG) > 0) {
+		workload->status = WIFSIGNALED(status) ? -WTERMSIG(status) : WEXITSTATUS(status);
+		workload->pid = 0;
+	}
+	return !workload->pid;
+}
+
+void workload_deinit(struct workload *workload)
+{
+	if (workload->held)
+		close(workload->socket);
+	if (workload_has_ended(workload))
+		return;
+	kill(workload->pid, SIGTERM);
+	kill(workload->pid, SIGCONT);
+	for (int waited_ms = 0; waited_ms < TERM_GRACE_MS; waited_ms++) {
+		if (workload_has_ended(workload))
+			return;
+		usleep(1000);
+	}
+	log_warning("%s (pid %d) was sent SIGTERM but is still running", workload->name,
+		    workload->pid);
+}
