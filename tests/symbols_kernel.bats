@@ -41,6 +41,13 @@ find_schedule() {
 	assert_names first,first,second --kallsyms <(sed 's/$/\r/' kallsyms)
 }
 
+@test "a kernel function is not named after a section bound or its 32-bit twin" {
+	printf 'ffffffff81000%s\n' '000 T _text' '100 t idle' '100 T __cpuidle_text_start' \
+		'200 T __ia32_sys_getpid' '200 T __x64_sys_getpid' >kallsyms
+	sample_kernel "" 0x100 0x200
+	assert_names idle,__x64_sys_getpid --kallsyms kallsyms
+}
+
 @test "modules are named wherever they were loaded" {
 	write_kallsyms
 	mkdata <<-END

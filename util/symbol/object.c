@@ -117,12 +117,11 @@ static struct error *check_path(const char *option, const char *path, bool wants
 
 	if (!path)
 		return NULL;
-	if (stat(path, &status) || access(path, wants_folder ? X_OK : R_OK))
-		return error_errno(errno, "cannot use %s %s", option, path);
-	if (S_ISDIR(status.st_mode) != wants_folder)
-		return error_errno(wants_folder ? ENOTDIR : EISDIR, "cannot use %s %s", option,
-				   path);
-	return NULL;
+	if (!stat(path, &status) && S_ISDIR(status.st_mode) != wants_folder)
+		errno = wants_folder ? ENOTDIR : EISDIR;
+	else if (!access(path, wants_folder ? X_OK : R_OK))
+		return NULL;
+	return error_errno(errno, "cannot use %s %s", option, path);
 }
 
 static const char *find_cache_folder(struct arena *arena)

@@ -15,6 +15,21 @@
 /* Lines average more than this. */
 #define SHORT_LINE_LENGTH 32
 
+/* Section bounds, the boot code's names for functions, and the 32-bit names of system calls. */
+static bool is_poor_alias(const char *name)
+{
+	return starts_with(name, "__") &&
+	       (starts_with(name, "__pi_") || starts_with(name, "__ia32_") ||
+		ends_with(name, "_text_start") || ends_with(name, "_text_end"));
+}
+
+static enum symbol_binding binding_of(char type, const char *name)
+{
+	if (type == 'W' || type == 'w' || is_poor_alias(name))
+		return BINDING_WEAK;
+	return isupper((u8)type) ? BINDING_GLOBAL : BINDING_LOCAL;
+}
+
 /* Parses "ADDRESS TYPE NAME", with "[MODULE]" after it or else *module set to NULL. */
 static bool parse_line(char *line, struct symbol *symbol, char *type, char **module)
 {
@@ -33,9 +48,7 @@ static bool parse_line(char *line, struct symbol *symbol, char *type, char **mod
 	symbol->name = line;
 	symbol->size = MAX_SYMBOL_SIZE;
 	symbol->unsized = true;
-	symbol->binding = *type == 'W' || *type == 'w' ? BINDING_WEAK
-			  : isupper((u8)*type)	       ? BINDING_GLOBAL
-						       : BINDING_LOCAL;
+	symbol->binding = binding_of(*type, line);
 	return true;
 }
 
