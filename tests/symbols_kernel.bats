@@ -84,6 +84,17 @@ find_schedule() {
 	assert_names schedule
 }
 
+@test "a recording without the kernel's address is named, with a warning" {
+	find_schedule
+	mkdata <<-END
+		feature osrelease $(uname -r)
+		event cycles
+		mmap kernel pid=-1 start=0 size=0 path=[kernel.kallsyms]_text
+		sample kernel pid=10 ip=0x$schedule
+	END
+	assert_warns schedule "if the machine has restarted"
+}
+
 @test "the running kernel never names another's recording" {
 	find_schedule
 	sample_kernel "$(kernel_id "$SOME_ID")"$'\n'"feature osrelease $(uname -r)" "$distance"

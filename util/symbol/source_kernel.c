@@ -38,13 +38,11 @@ static bool parse_line(char *line, struct symbol *symbol, char *type, char **mod
 	*type = *line++;
 	while (isblank((u8)*line))
 		line++;
-
-	char *end = line + strcspn(line, " \t");
-
-	*module = *end ? strchr(end, '[') : NULL;
-	if (*module)
+	*module = strchr(line, '[');
+	if (*module) {
 		*strchrnul(++*module, ']') = '\0';
-	*end = '\0';
+		line[strcspn(line, " \t[")] = '\0';
+	}
 	symbol->name = line;
 	symbol->size = MAX_SYMBOL_SIZE;
 	symbol->unsized = true;
@@ -214,6 +212,9 @@ void source_load_kernel(struct symbol_source *source, const struct object_spec *
 	}
 	source->is_live = is_running_kernel(source, spec, context) &&
 			  load_kallsyms(source, spec, LIVE_KALLSYMS, context);
+	if (source->is_live && !spec->anchor_addr)
+		source_complain(source, "the kernel's address was not recorded, so its symbols are "
+					"wrong if the machine has restarted since");
 	if (source->is_live || context->stop)
 		return;
 	if ((cached && load_kallsyms(source, spec, cached, context)) ||
