@@ -64,11 +64,28 @@ static ALWAYS_INLINE struct intern_slot *intern_probe(const struct intern_index 
 	}
 }
 
-/* Starts fetching the slot that a look-up will need. The index must have slots. */
-static ALWAYS_INLINE void intern_prefetch(const struct intern_index *index, const void *key,
-					  size_t key_size)
+enum prefetch_step {
+	PREFETCH_SLOT,
+	PREFETCH_ITEM,
+};
+
+/* Starts fetching one of the two places that intern_probe will read. The second needs the first. */
+static ALWAYS_INLINE void intern_prefetch(const struct intern_index *index, const void *items,
+					  size_t item_size, const void *key, size_t key_size,
+					  enum prefetch_step step)
 {
-	__builtin_prefetch(&index->slots[hash_words(key, key_size) >> index->shift]);
+	u32 hash = hash_words(key, key_size);
+	u32 at = hash >> index->shift;
+
+	if (step == PREFETCH_SLOT) {
+		__builtin_prefetch(&index->slots[at]);
+		return;
+	}
+	if (index->slots[at].hash != hash)
+		at = (at + 1) & index->mask;
+	if (index->slots[at].id_plus_1)
+		__builtin_prefetch((const char *)items +
+				   (index->slots[at].id_plus_1 - 1) * item_size);
 }
 
 #define intern_probe_table(table, key)                                           \

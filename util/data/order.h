@@ -40,6 +40,17 @@ static ALWAYS_INLINE const struct order_entry *order_take(struct order *order)
 	return order->next < order->ready ? &order->entries.items[order->next++] : NULL;
 }
 
+/* Starts fetching a record that will soon be taken. A round can be larger than the cache. */
+static ALWAYS_INLINE void order_prefetch(const struct order *order)
+{
+	const size_t distance = 8;
+
+	if (order->next + distance < order->ready) {
+		__builtin_prefetch(order->entries.items[order->next + distance].bytes);
+		__builtin_prefetch(order->entries.items[order->next + distance].bytes + 63);
+	}
+}
+
 /* Makes the entries up to and including a time ready. Those that were ready must be taken. */
 void order_flush(struct order *order, u64 limit_ns);
 void order_deinit(struct order *order);

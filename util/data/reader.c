@@ -175,6 +175,8 @@ struct error *reader_next(struct reader *reader, const struct record **result)
 	if (UNLIKELY(reader->group_reader) && next_group_member(reader))
 		return NULL;
 	while ((entry = queue_next(&reader->queue))) {
+		order_prefetch(&reader->queue.order);
+
 		bool decoded = decode_record(&reader->decoder, entry->bytes, entry->event, record);
 
 		if (UNLIKELY(!decoded || (!entry->event && is_kernel_record(record->type))))

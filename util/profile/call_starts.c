@@ -4,8 +4,7 @@ struct code_state {
 	/* The starts of this code's row in the class of contexts being searched, if it is wanted.
 	 */
 	struct call_starts *starts;
-	/* The nodes before this one lie under a frame with this code. */
-	u32 open_until;
+	struct open_span open;
 };
 
 struct search {
@@ -29,7 +28,7 @@ static void add_innermost(const struct stack_tree *tree, struct call_starts *sta
 	for (; starts->enclosing.count; starts->enclosing.count--) {
 		struct call_start *outer = &starts->frames.items[*vec_last(&starts->enclosing)];
 
-		if (start.node < tree->nodes[outer->node].end) {
+		if (start.node >= outer->node && start.node < tree->nodes[outer->node].end) {
 			outer->weight -= start.weight;
 			break;
 		}
@@ -52,8 +51,7 @@ static void search_frames(const struct search *search, u32 id)
 		if (search->options->callee_first) {
 			add_innermost(tree, state->starts,
 				      (struct call_start){ id, offset, weight });
-		} else if (id >= state->open_until) {
-			state->open_until = node->end;
+		} else if (open_span_enter(&state->open, tree, id)) {
 			vec_push(&state->starts->frames, { id, offset, weight });
 		}
 	}
@@ -79,39 +77,40 @@ static void search_tree(const struct search *search, u32 root)
 
 /* Marks the codes of the rows in one class as wanted, or clears them. Returns whether it has any.
  */
-static bool mark_class(const struct table *table, struct search *search, u32 context_class,
-		       const u32 *rows, size_t count, struct call_starts *starts)
+static bool mark_class(struct search *search, u64 context_class, const struct row *rows, u32 count,
+		       struct call_starts *starts)
 {
+	const struct table_basis *basis = search->basis;
 	bool any = false;
 
-	for (size_t i = 0; i < count; i++) {
-		const struct row_key *key = &table->keys.items[rows[i]];
-
-		if (key->context_class == context_class) {
-			search->codes[key->code].starts = starts ? &starts[i] : NULL;
+	for (u32 i = 0; i < count; i++) {
+		if (basis->class_of_context[rows[i].context] == context_class) {
+			search->codes[basis->code_of_frame[rows[i].frame]].starts =
+				starts ? &starts[i] : NULL;
 			any = true;
 		}
 	}
 	return any;
 }
 
-void call_starts_find(const struct table *table, const struct call_tree_options *options,
-		      const u32 *rows, size_t count, struct call_starts *starts)
+void call_starts_find(const struct table *table, const struct call_tree_options *options, u32 first,
+		      u32 count, struct call_starts *starts)
 {
 	const struct table_basis *basis = table->basis;
-	const struct stack_tree *tree = &basis->profile->tree;
+	const struct profile *profile = basis->profile;
+	const struct row *rows = table->rows.items + first;
 	AUTO_FREE struct code_state *codes = xcalloc(basis->code_count, sizeof(*codes));
-	struct search search = { basis, tree, options, codes };
+	struct search search = { basis, &profile->tree, options, codes };
 
-	for (u32 root = 0; root < tree->count; root = tree->nodes[root].end) {
-		u32 context = tree->nodes[root].start;
-		u32 context_class = basis->class_of_context[context];
+	vec_for_each(root, &basis->roots) {
+		const struct context *context =
+			&profile->contexts.items[profile->tree.nodes[root->value].start];
 
-		if (basis->profile->contexts.items[context].channel != table->channels[0] ||
-		    !mark_class(table, &search, context_class, rows, count, starts))
+		if (context->channel != table->channels[0] ||
+		    !mark_class(&search, root->key, rows, count, starts))
 			continue;
-		search_tree(&search, root);
-		mark_class(table, &search, context_class, rows, count, NULL);
+		search_tree(&search, (u32)root->value);
+		mark_class(&search, root->key, rows, count, NULL);
 	}
 }
 

@@ -25,7 +25,7 @@ static inline u64 call_weight(const struct call_tree_options *options, struct we
 	return options->by_samples ? weight.samples : weight.period;
 }
 
-/* Fills in zeroed starts for each of `count` rows, in one pass over the stacks. */
-void call_starts_find(const struct table *table, const struct call_tree_options *options,
-		      const u32 *rows, size_t count, struct call_starts *starts);
+/* Fills in zeroed starts for `count` rows from `first` on, in one pass over the stacks. */
+void call_starts_find(const struct table *table, const struct call_tree_options *options, u32 first,
+		      u32 count, struct call_starts *starts);
 void call_starts_deinit(struct call_starts *starts);

@@ -12,6 +12,7 @@
 
 /* How many starts are held at once. Each batch costs one pass over the stacks. */
 #define BATCH_OCCURRENCES ((size_t)6 << 20)
+#define PREFETCH_WALKERS 16
 
 struct walker {
 	/* The next frame, and how many more follow it in the same stretch. */
@@ -55,7 +56,7 @@ struct grower {
 struct batch {
 	const struct table *table;
 	const struct call_tree_options *options;
-	const u32 *rows;
+	u32 first;
 	struct call_starts *starts;
 	call_tree *trees;
 };
@@ -112,6 +113,9 @@ static u64 form_groups(struct grower *grower, const walker_list *walkers)
 	grower->groups.count = 0;
 	vec_for_each(walker, walkers) {
 		u32 *slot = &grower->group_of_frame[*walker->at];
+
+		if (walker + PREFETCH_WALKERS < walkers->items + walkers->count)
+			__builtin_prefetch(walker[PREFETCH_WALKERS].at);
 
 		if (!*slot) {
 			vec_push(&grower->groups, { .frame = *walker->at });
@@ -222,7 +226,8 @@ static walker_list first_walkers(struct grower *grower, const struct table *tabl
 		if (!table->basis->options.children)
 			continue;
 		/* The subtree under the row's outermost frame has this sample too, and must not. */
-		for (; table->basis->code_of_frame[*path.at] != table->keys.items[row].code;
+		for (; table->basis->code_of_frame[*path.at] !=
+		       table->basis->code_of_frame[table->rows.items[row].frame];
 		     path.at++)
 			path.left--;
 		path.weight = -path.weight;
@@ -240,13 +245,13 @@ static void grow_tree(void *context, size_t index)
 		.stacks = &profile->tree,
 		.options = batch->options,
 		.total = call_tree_total(batch->table, batch->options),
-		.tree = &batch->trees[index],
+		.tree = &batch->trees[batch->first + index],
 		.group_of_frame = group_of_frame,
 	};
 
 	*grower.tree = (call_tree){};
 	vec_push(grower.tree, { .frame = NO_ID });
-	vec_push(&grower.buds, { 0, first_walkers(&grower, batch->table, batch->rows[index],
+	vec_push(&grower.buds, { 0, first_walkers(&grower, batch->table, batch->first + (u32)index,
 						  &batch->starts[index]) });
 	call_starts_deinit(&batch->starts[index]);
 	while (grower.buds.count)
@@ -256,18 +261,19 @@ static void grow_tree(void *context, size_t index)
 	arena_deinit(&grower.paths);
 }
 
-size_t call_trees_build(const struct table *table, const struct call_tree_options *options,
-			const u32 *rows, size_t count, call_tree *trees)
+u32 call_trees_build(const struct table *table, const struct call_tree_options *options, u32 first,
+		     u32 end, call_tree *trees)
 {
-	size_t taken = 0;
+	u32 count = 0;
 
-	for (size_t occurrences = 0; taken < count && occurrences < BATCH_OCCURRENCES; taken++)
-		occurrences += table->rows.items[rows[taken]].occurrences;
+	for (size_t occurrences = 0; first + count < end && occurrences < BATCH_OCCURRENCES;
+	     count++)
+		occurrences += table->rows.items[first + count].occurrences;
 
-	AUTO_FREE struct call_starts *starts = xcalloc(taken, sizeof(*starts));
-	struct batch batch = { table, options, rows, starts, trees };
+	AUTO_FREE struct call_starts *starts = xcalloc(count, sizeof(*starts));
+	struct batch batch = { table, options, first, starts, trees };
 
-	call_starts_find(table, options, rows, taken, starts);
-	workers_run(taken, grow_tree, &batch);
-	return taken;
+	call_starts_find(table, options, first, count, starts);
+	workers_run(count, grow_tree, &batch);
+	return first + count;
 }

@@ -41,8 +41,8 @@ u64 call_tree_min_weight(const struct call_tree_options *options, u64 total);
 bool call_tree_possible(const struct table *table, const struct call_tree_options *options,
 			u32 row);
 /*
- * Builds the trees of the first of `count` rows in parallel: at least one, and as many as fit a
- * bound on memory. Returns how many it built; the caller frees each.
+ * Builds the trees of the rows from `first` on, in parallel: at least one, and as many up to `end`
+ * as fit a bound on memory. `trees` goes by row. Returns where it stopped; the caller frees each.
  */
-size_t call_trees_build(const struct table *table, const struct call_tree_options *options,
-			const u32 *rows, size_t count, call_tree *trees);
+u32 call_trees_build(const struct table *table, const struct call_tree_options *options, u32 first,
+		     u32 end, call_tree *trees);

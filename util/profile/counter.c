@@ -74,12 +74,17 @@ void counter_flush(struct counter *counter)
 {
 	const struct flat_sample *samples = counter->waiting;
 	u32 locations[ARRAY_SIZE(counter->waiting)];
+	size_t count = counter->waiting_count;
 
-	for (size_t i = 0; i < counter->waiting_count; i++) {
+	for (size_t i = 0; i < count; i++)
+		locations_prefetch(&counter->locations, &samples[i].location, PREFETCH_ITEM);
+	for (size_t i = 0; i < count; i++) {
 		locations[i] = locations_intern(&counter->locations, samples[i].location);
-		stacks_prefetch(&counter->stacks, samples[i].root, locations[i]);
+		stacks_prefetch(&counter->stacks, samples[i].root, locations[i], PREFETCH_SLOT);
 	}
-	for (size_t i = 0; i < counter->waiting_count; i++)
+	for (size_t i = 0; i < count; i++)
+		stacks_prefetch(&counter->stacks, samples[i].root, locations[i], PREFETCH_ITEM);
+	for (size_t i = 0; i < count; i++)
 		add_weight(counter,
 			   stacks_extend(&counter->stacks, samples[i].root, &locations[i], 1),
 			   samples[i].period);
@@ -96,7 +101,7 @@ static ALWAYS_INLINE void add_flat(struct counter *counter, u32 root, struct thr
 	*sample = (struct flat_sample){ location_resolve(&counter->locations, &scope,
 							 record->sample.ip, false),
 					root, record->sample.period };
-	intern_prefetch(&counter->locations.all.index, &sample->location, sizeof(sample->location));
+	locations_prefetch(&counter->locations, &sample->location, PREFETCH_SLOT);
 	if (counter->waiting_count == ARRAY_SIZE(counter->waiting))
 		counter_flush(counter);
 }

@@ -56,6 +56,14 @@ struct location location_resolve(const struct locations *locations,
 				 bool is_return);
 u32 locations_intern(struct locations *locations, struct location location);
 
+static ALWAYS_INLINE void locations_prefetch(const struct locations *locations,
+					     const struct location *location,
+					     enum prefetch_step step)
+{
+	intern_prefetch(&locations->all.index, locations->all.items, sizeof(*location), location,
+			sizeof(*location), step);
+}
+
 static ALWAYS_INLINE u32 locations_find(struct locations *locations,
 					const struct location_scope *scope, u64 runtime_addr,
 					bool is_return)

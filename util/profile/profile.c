@@ -2,71 +2,20 @@
 
 #include "util/profile/counter.h"
 
-/* In `named_of`, a stack whose task the filter drops. */
-#define DROPPED NO_ID
-
-/* Stacks of locations become stacks of frames. Those that differ only within functions merge. */
-struct renaming {
-	const struct profile *profile;
-	const struct stacks *counted;
-	const u32 *frame_of_location;
-	struct stacks named;
-	/* For each counted stack, 1 + its named stack, or 0 if it has none yet. */
-	u32 *named_of;
-	VEC(u32) path;
-};
-
-static u32 rename_root(struct renaming *renaming, u32 context)
-{
-	const struct profile *profile = renaming->profile;
-
-	if (!filter_keeps_task(profile->options.filter,
-			       profile_identity(profile, &profile->contexts.items[context])))
-		return DROPPED;
-	return stacks_root(&renaming->named, context) + 1;
-}
-
-static u32 rename_stack(struct renaming *renaming, u32 id)
-{
-	const struct stack *stack = &renaming->counted->nodes.items[id];
-
-	if (stack->parent == NO_ID)
-		return renaming->named_of[id] = rename_root(renaming, stack->first_frame);
-
-	u32 parent = renaming->named_of[stack->parent] ?: rename_stack(renaming, stack->parent);
-
-	if (parent == DROPPED)
-		return renaming->named_of[id] = DROPPED;
-	vec_reserve(&renaming->path, stack->length);
-	for (u32 i = 0; i < stack->length; i++)
-		renaming->path.items[i] =
-			renaming->frame_of_location[renaming->counted->frames
-							    .items[stack->start + i]];
-
-	u32 named =
-		stacks_extend(&renaming->named, parent - 1, renaming->path.items, stack->length);
-
-	weight_add(&renaming->named.nodes.items[named].self, stack->self);
-	return renaming->named_of[id] = named + 1;
-}
-
 static void name_stacks(struct profile *profile, struct counter *counter)
 {
-	stacks_freeze(&counter->stacks);
 	intern_freeze(&counter->locations.all);
 
 	AUTO_FREE u32 *frame_of_location =
 		frames_name(&profile->frames, &counter->locations, profile->session->objects);
-	AUTO_FREE u32 *named_of = xcalloc(counter->stacks.nodes.count, sizeof(*named_of));
-	struct renaming renaming = { profile, &counter->stacks, frame_of_location,
-				     .named_of = named_of };
+	AUTO_FREE bool *wanted = xcalloc(profile->contexts.count, sizeof(*wanted));
 
-	for (u32 id = 0; id < counter->stacks.nodes.count; id++)
-		if (!named_of[id])
-			rename_stack(&renaming, id);
-	vec_deinit(&renaming.path);
-	stacks_deinit(&counter->stacks);
-	stack_tree_init(&profile->tree, &renaming.named);
+	intern_deinit(&counter->locations.all);
+	for (size_t id = 0; id < profile->contexts.count; id++)
+		wanted[id] =
+			filter_keeps_task(profile->options.filter,
+					  profile_identity(profile, &profile->contexts.items[id]));
+	stack_tree_init(&profile->tree, &counter->stacks, frame_of_location, wanted);
 }
 
 static struct error *count_samples(struct profile *profile, struct counter *counter)

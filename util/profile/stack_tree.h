@@ -26,8 +26,9 @@ struct stack_tree {
 	u32 *frames;
 };
 
-/* Empties `stacks`. */
-void stack_tree_init(struct stack_tree *tree, struct stacks *stacks);
+/* Takes over the wanted trees of `stacks`, with each frame f replaced by new_frames[f]. */
+void stack_tree_init(struct stack_tree *tree, struct stacks *stacks, const u32 *new_frames,
+		     const bool *wanted_tags);
 void stack_tree_deinit(struct stack_tree *tree);
 
 static inline struct weight stack_tree_between(const struct stack_tree *tree, u32 first, u32 end)
@@ -54,4 +55,19 @@ static inline struct weight stack_tree_total(const struct stack_tree *tree, u32 
 static inline u32 stack_tree_leaf(const struct stack_tree *tree, u32 node)
 {
 	return tree->frames[tree->nodes[node].start + tree->nodes[node].length - 1];
+}
+
+/* The nodes under the outermost frame of some kind that a walk has met. A zeroed one has none. */
+struct open_span {
+	u32 first;
+	u32 end;
+};
+
+/* For a frame of that kind in a node: returns whether it is the outermost, and if so opens it. */
+static inline bool open_span_enter(struct open_span *span, const struct stack_tree *tree, u32 node)
+{
+	if (node >= span->first && node < span->end)
+		return false;
+	*span = (struct open_span){ node, tree->nodes[node].end };
+	return true;
 }

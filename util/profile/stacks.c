@@ -37,7 +37,10 @@ static u32 add_leaf(struct stacks *stacks, struct intern_slot *slot, u32 parent,
 	memcpy(stacks->frames.items + start, frames, count * sizeof(*frames));
 	stacks->frames.count += count;
 	return add_node(stacks, slot,
-			(struct stack){ parent, frames[0], (u32)start, (u32)count, {} });
+			(struct stack){ .parent = parent,
+					.first_frame = frames[0],
+					.start = (u32)start,
+					.length = (u32)count });
 }
 
 /* Moves a node's first `length` frames into a new parent. The node keeps its id and children. */
@@ -54,8 +57,10 @@ static u32 split_node(struct stacks *stacks, struct intern_slot *slot, u32 lengt
 	struct intern_slot *lower_slot = find_slot(stacks, upper_id, next_frame);
 	struct stack *lower = &stacks->nodes.items[id];
 
-	*lower = (struct stack){ upper_id, next_frame, lower->start + length,
-				 lower->length - length, lower->self };
+	lower->parent = upper_id;
+	lower->first_frame = next_frame;
+	lower->start += length;
+	lower->length -= length;
 	fill_slot(stacks, lower_slot, id);
 	return upper_id;
 }
@@ -64,18 +69,11 @@ u32 stacks_root(struct stacks *stacks, u32 tag)
 {
 	struct intern_slot *slot = find_slot(stacks, NO_ID, tag);
 
-	return slot->id_plus_1 ? slot->id_plus_1 - 1
-			       : add_node(stacks, slot,
-					  (struct stack){ .parent = NO_ID, .first_frame = tag });
-}
-
-static ALWAYS_INLINE size_t common_length(const u32 *a, const u32 *b, size_t from, size_t limit)
-{
-	while (from + 4 <= limit && !memcmp(a + from, b + from, 4 * sizeof(*a)))
-		from += 4;
-	while (from < limit && a[from] == b[from])
-		from++;
-	return from;
+	return slot->id_plus_1
+		       ? slot->id_plus_1 - 1
+		       : add_node(stacks, slot,
+				  (struct stack){
+					  .parent = NO_ID, .first_frame = tag, .start = tag });
 }
 
 u32 stacks_extend(struct stacks *stacks, u32 stack, const u32 *frames, size_t count)
@@ -87,8 +85,8 @@ u32 stacks_extend(struct stacks *stacks, u32 stack, const u32 *frames, size_t co
 			return add_leaf(stacks, slot, stack, frames, count);
 
 		const struct stack *node = &stacks->nodes.items[slot->id_plus_1 - 1];
-		size_t common = common_length(frames, stacks->frames.items + node->start, 1,
-					      MIN(count, node->length));
+		size_t common = frames_in_common(frames, stacks->frames.items + node->start, 1,
+						 MIN(count, node->length));
 
 		stack = common == node->length ? slot->id_plus_1 - 1
 					       : split_node(stacks, slot, (u32)common);
@@ -103,7 +101,7 @@ u32 stacks_extend_like(struct stacks *stacks, struct stack_memo *memo, u32 root,
 {
 	size_t depth = memo->frames.count;
 	size_t common = memo->root == root
-				? common_length(frames, memo->frames.items, 0, MIN(count, depth))
+				? frames_in_common(frames, memo->frames.items, 0, MIN(count, depth))
 				: 0;
 	u32 stack = common ? memo->stack : root;
 
@@ -117,14 +115,27 @@ u32 stacks_extend_like(struct stacks *stacks, struct stack_memo *memo, u32 root,
 	return memo->stack;
 }
 
-void stacks_freeze(struct stacks *stacks)
+u32 stacks_link(struct stacks *stacks)
 {
+	struct stack *nodes = stacks->nodes.items;
+	u32 first_root = NO_ID;
+
 	intern_freeze(stacks);
+	vec_for_each(node, &stacks->nodes)
+		node->first_child = NO_ID;
+	for (u32 id = (u32)stacks->nodes.count; id--;) {
+		u32 *first = nodes[id].parent == NO_ID ? &first_root
+						       : &nodes[nodes[id].parent].first_child;
+
+		nodes[id].next_sibling = *first;
+		*first = id;
+	}
+	return first_root;
 }
 
 void stacks_deinit(struct stacks *stacks)
 {
-	stacks_freeze(stacks);
+	intern_freeze(stacks);
 	vec_deinit(&stacks->nodes);
 	vec_deinit(&stacks->frames);
 }

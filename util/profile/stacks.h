@@ -22,10 +22,17 @@ static inline void weight_add(struct weight *sum, struct weight more)
 }
 
 struct stack {
-	/* The key. A root has NO_ID and its tag. */
-	u32 parent;
-	u32 first_frame;
-	/* The frames that follow the parent's, outermost first, in stacks->frames. */
+	/* First the key, for which a root has NO_ID and its tag. After stacks_link, the links. */
+	union {
+		u32 parent;
+		u32 next_sibling;
+	};
+	union {
+		u32 first_frame;
+		u32 first_child;
+	};
+	/* The frames after the parent's, outermost first, in stacks->frames. For a root, its tag.
+	 */
 	u32 start;
 	u32 length;
 	/* Of the samples that had exactly this stack. */
@@ -52,14 +59,26 @@ u32 stacks_extend(struct stacks *stacks, u32 stack, const u32 *frames, size_t co
 /* The same from a root, without looking up what it shares with the memo's stack. */
 u32 stacks_extend_like(struct stacks *stacks, struct stack_memo *memo, u32 root, const u32 *frames,
 		       size_t count);
-/* Frees what only look-ups need. */
-void stacks_freeze(struct stacks *stacks);
+/* Ends look-ups, and links each node to its children instead. Returns the first root, or NO_ID. */
+u32 stacks_link(struct stacks *stacks);
 void stacks_deinit(struct stacks *stacks);
 
-/* Starts fetching what stacks_extend will first look at. */
-static inline void stacks_prefetch(const struct stacks *stacks, u32 stack, u32 frame)
+/* As intern_prefetch, for what stacks_extend will first look at. */
+static ALWAYS_INLINE void stacks_prefetch(const struct stacks *stacks, u32 stack, u32 frame,
+					  enum prefetch_step step)
 {
 	const u32 key[] = { stack, frame };
 
-	intern_prefetch(&stacks->index, key, sizeof(key));
+	intern_prefetch(&stacks->index, stacks->nodes.items, sizeof(struct stack), key, sizeof(key),
+			step);
+}
+
+/* Where two runs of frames first differ, from `from` on, or else `limit`. */
+static ALWAYS_INLINE size_t frames_in_common(const u32 *a, const u32 *b, size_t from, size_t limit)
+{
+	while (from + 4 <= limit && !memcmp(a + from, b + from, 4 * sizeof(*a)))
+		from += 4;
+	while (from < limit && a[from] == b[from])
+		from++;
+	return from;
 }

@@ -1,20 +1,24 @@
 #include "util/profile/table.h"
 
-#include "util/base/sort.h"
-
 /* What the walk knows about one code. */
 struct code_state {
-	/* The row for this code in the last class of contexts that had it; the class is 1 higher.
-	 */
+	/* The row for this code, and 1 + the class of contexts that it is for. */
 	u32 class_plus_1;
 	u32 row;
-	/* The nodes before this one lie under a frame with this code. */
-	u32 open_until;
+	struct open_span open;
+};
+
+struct branch_key {
+	u32 context_class;
+	u32 code;
+	u32 source_code;
 };
 
 struct walk {
 	struct table *table;
 	struct code_state *codes;
+	/* By row. */
+	INTERN(struct branch_key) branches;
 	/* The depth at which each node's frames end. */
 	u32 *depths;
 	u32 context;
@@ -76,6 +80,10 @@ void table_basis_init(struct table_basis *basis, const struct profile *profile,
 		basis->source_code_of_frame = classify_frames(basis, SCOPE_SOURCE);
 	basis->code_count = MAX(profile->frames.count, basis->ranks.object_count + 1);
 	basis->class_of_context = classify_contexts(basis);
+	for (u32 root = 0; root < profile->tree.count; root = profile->tree.nodes[root].end)
+		vec_push(&basis->roots,
+			 { basis->class_of_context[profile->tree.nodes[root].start], root });
+	sort_by_key(basis->roots.items, basis->roots.count);
 }
 
 void table_basis_deinit(struct table_basis *basis)
@@ -84,18 +92,14 @@ void table_basis_deinit(struct table_basis *basis)
 	free(basis->code_of_frame);
 	free(basis->source_code_of_frame);
 	free(basis->class_of_context);
+	vec_deinit(&basis->roots);
 }
 
-static u32 find_row(struct walk *walk, struct row_key key, struct row row)
+static u32 add_row(struct table *table, struct row row)
 {
-	struct table *table = walk->table;
-	u32 id = intern(&table->keys, key);
-
-	if (id == table->rows.count) {
-		vec_push(&table->rows, row);
-		vec_at_grown(&table->cells, table->rows.count * table->column_count - 1);
-	}
-	return id;
+	vec_push(&table->rows, row);
+	vec_at_grown(&table->cells, table->rows.count * table->column_count - 1);
+	return (u32)table->rows.count - 1;
 }
 
 static ALWAYS_INLINE struct code_state *visit_frame(struct walk *walk, u32 frame, u32 depth)
@@ -109,8 +113,8 @@ static ALWAYS_INLINE struct code_state *visit_frame(struct walk *walk, u32 frame
 
 	if (UNLIKELY(state->class_plus_1 != walk->context_class + 1)) {
 		state->class_plus_1 = walk->context_class + 1;
-		state->row = find_row(
-			walk, (struct row_key){ walk->context_class, code, 0 },
+		state->row = add_row(
+			walk->table,
 			(struct row){ .context = walk->context, .frame = frame, .depth = depth });
 	}
 	return state;
@@ -135,10 +139,8 @@ static void sum_children(struct walk *walk, const struct stack_tree *tree, u32 i
 		if (!state)
 			continue;
 		walk->table->rows.items[state->row].occurrences++;
-		if (id >= state->open_until) {
-			state->open_until = node->end;
+		if (open_span_enter(&state->open, tree, id))
 			walk_cell(walk, state->row)->children += period;
-		}
 	}
 	walk->depths[id] = depth + node->length;
 }
@@ -169,10 +171,12 @@ static void sum_branch(struct walk *walk, const struct stack_tree *tree, u32 id)
 	if (code & source_code & CODE_HIDDEN)
 		return;
 
-	struct row_key key = { walk->context_class, code & ~CODE_HIDDEN,
-			       source_code & ~CODE_HIDDEN };
+	u32 row_id = intern(&walk->branches, { walk->context_class, code & ~CODE_HIDDEN,
+					       source_code & ~CODE_HIDDEN });
 
-	weight_add(&walk_cell(walk, find_row(walk, key, row))->self, stack_tree_self(tree, id));
+	if (row_id == walk->table->rows.count)
+		add_row(walk->table, row);
+	weight_add(&walk_cell(walk, row_id)->self, stack_tree_self(tree, id));
 }
 
 static void sum_tree(struct walk *walk, u32 root)
@@ -200,57 +204,75 @@ static void sum_rows(struct table *table)
 	AUTO_FREE struct code_state *codes = xcalloc(basis->code_count, sizeof(*codes));
 	AUTO_FREE u32 *depths = xcalloc(basis->options.children ? tree->count : 0, sizeof(*depths));
 
-	for (u32 root = 0; root < tree->count; root = tree->nodes[root].end) {
-		u32 context = tree->nodes[root].start;
-		struct walk walk = {
-			table, codes, depths, context, basis->class_of_context[context], 0
-		};
+	struct walk walk = { .table = table, .codes = codes, .depths = depths };
 
-		for (; walk.column < table->column_count; walk.column++)
+	vec_for_each(root, &basis->roots) {
+		walk.context = tree->nodes[root->value].start;
+		walk.context_class = (u32)root->key;
+		for (walk.column = 0; walk.column < table->column_count; walk.column++)
 			if (table->channels[walk.column] ==
-			    profile->contexts.items[context].channel)
-				sum_tree(&walk, root);
+			    profile->contexts.items[walk.context].channel)
+				sum_tree(&walk, (u32)root->value);
+	}
+	intern_deinit(&walk.branches);
+}
+
+/*
+ * Rows are ordered by their period in each column, then with callers first, then by each key. This
+ * gives a row's value under one of those criteria.
+ */
+static u64 order_value(const struct table *table, size_t criterion, u32 row)
+{
+	if (criterion < table->column_count)
+		return ~table_period(table, &table_cells(table, row)[criterion]);
+	if (criterion == table->column_count)
+		return table->rows.items[row].depth;
+
+	const struct sort_key *key =
+		table->basis->options.keys->items[criterion - table->column_count - 1];
+	struct subject subject = table_subject(table, key, row);
+
+	return key->value(&subject);
+}
+
+/* Stable sorts, from the criterion that matters least to the one that matters most. */
+static void sort_rows(const struct table *table, struct sort_item *items, size_t count)
+{
+	AUTO_FREE u64 *values = xreallocarray(NULL, table->rows.count, sizeof(*values));
+
+	for (size_t criterion = table->column_count + 1 + table->basis->options.keys->count;
+	     criterion--;) {
+		for (u32 row = 0; row < table->rows.count; row++)
+			values[row] = order_value(table, criterion, row);
+		for (size_t i = 0; i < count; i++)
+			items[i].key = values[items[i].value];
+		sort_by_key(items, count);
 	}
 }
 
-static bool is_shown(const struct table *table, u32 row)
-{
-	double period = (double)table_period(table, table_cells(table, row));
-
-	return 100 * period >=
-	       table->basis->options.min_percent * (double)table_channel(table, 0)->total.period;
-}
-
-/* Stable sorts, from what matters least to what matters most. Of rows that tie, callers come first.
- */
 static void order_rows(struct table *table)
 {
-	const sort_key_list *keys = table->basis->options.keys;
-	AUTO_VEC VEC(struct sort_item) items = {};
+	double least =
+		table->basis->options.min_percent * (double)table_channel(table, 0)->total.period;
+	AUTO_FREE struct sort_item *items = xreallocarray(NULL, table->rows.count, sizeof(*items));
+	struct table ordered = { .basis = table->basis,
+				 .channels = table->channels,
+				 .column_count = table->column_count };
+	size_t count = 0;
 
-	vec_reserve(&items, table->rows.count);
 	for (u32 row = 0; row < table->rows.count; row++)
-		if (is_shown(table, row))
-			vec_push(&items, { .value = row });
-	for (size_t i = keys->count; i--; sort_by_key(items.items, items.count))
-		vec_for_each(item, &items) {
-			struct subject subject =
-				table_subject(table, keys->items[i], (u32)item->value);
-
-			item->key = keys->items[i]->value(&subject);
-		}
-	if (table->basis->options.children) {
-		vec_for_each(item, &items)
-			item->key = table->rows.items[item->value].depth;
-		sort_by_key(items.items, items.count);
+		if (100 * (double)table_period(table, table_cells(table, row)) >= least)
+			items[count++].value = row;
+	sort_rows(table, items, count);
+	vec_reserve(&ordered.rows, count);
+	vec_reserve(&ordered.cells, count * table->column_count);
+	for (size_t i = 0; i < count; i++) {
+		vec_push(&ordered.rows, table->rows.items[items[i].value]);
+		for (size_t column = 0; column < table->column_count; column++)
+			vec_push(&ordered.cells, table_cells(table, (u32)items[i].value)[column]);
 	}
-	for (size_t column = table->column_count; column--; sort_by_key(items.items, items.count))
-		vec_for_each(item, &items)
-			item->key =
-				~table_period(table, &table_cells(table, (u32)item->value)[column]);
-	vec_reserve(&table->order, items.count);
-	vec_for_each(item, &items)
-		vec_push(&table->order, (u32)item->value);
+	table_deinit(table);
+	*table = ordered;
 }
 
 void table_init(struct table *table, const struct table_basis *basis, const u32 *channels,
@@ -265,8 +287,6 @@ void table_init(struct table *table, const struct table_basis *basis, const u32 
 
 void table_deinit(struct table *table)
 {
-	intern_deinit(&table->keys);
 	vec_deinit(&table->rows);
 	vec_deinit(&table->cells);
-	vec_deinit(&table->order);
 }

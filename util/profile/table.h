@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "util/base/sort.h"
 #include "util/profile/sort_keys.h"
 
 struct table_options {
@@ -31,12 +32,6 @@ struct row {
 	u32 depth;
 };
 
-struct row_key {
-	u32 context_class;
-	u32 code;
-	u32 source_code;
-};
-
 /* In the codes of frames: the filter drops the frame. */
 #define CODE_HIDDEN (UINT32_C(1) << 31)
 
@@ -50,6 +45,8 @@ struct table_basis {
 	u32 *source_code_of_frame;
 	size_t code_count;
 	u32 *class_of_context;
+	/* The roots of the profile's tree, with their classes as keys, in order of those. */
+	VEC(struct sort_item) roots;
 };
 
 struct table {
@@ -57,12 +54,9 @@ struct table {
 	/* The channel of each column. Borrowed. */
 	const u32 *channels;
 	size_t column_count;
-	/* Both by row id. */
-	INTERN(struct row_key) keys;
 	VEC(struct row) rows;
+	/* Row by row. */
 	VEC(struct cell) cells;
-	/* The ids of the rows to show, in order. */
-	VEC(u32) order;
 };
 
 void table_basis_init(struct table_basis *basis, const struct profile *profile,

@@ -107,11 +107,11 @@ static void add_key(struct layout *layout, const struct sort_key *key, bool last
 		vec_push(&layout->columns, { key->heading, key, .width = (int)strlen(key->heading),
 					     .subject = NO_ID, .text = output_for_memory() });
 
-	vec_for_each(row, &layout->table->order) {
+	for (u32 row = 0; row < layout->table->rows.count; row++) {
 		if (layout->options->separator ||
 		    (last && (column->width >= LAST_HEADING_WIDTH || layout->options->quiet)))
 			break;
-		format_key(layout, column, *row);
+		format_key(layout, column, row);
 		column->width = MAX(column->width, column->text_width);
 	}
 	if (last)
@@ -216,7 +216,7 @@ static struct call_tree_options tree_options(const struct report_options *option
 }
 
 /* Prints the rows that can have a call graph, which come first, and returns how many they are. */
-static size_t print_rows_with_graphs(struct layout *layout)
+static u32 print_rows_with_graphs(struct layout *layout)
 {
 	const struct table *table = layout->table;
 	const struct report_options *options = layout->options;
@@ -233,24 +233,22 @@ static size_t print_rows_with_graphs(struct layout *layout)
 		options->collapse_templates,
 		options->separator ?: ";",
 	};
-	const u32 *rows = table->order.items;
-	size_t count = 0;
+	u32 count = 0;
 
-	while (count < table->order.count && call_tree_possible(table, &shape, rows[count]))
+	while (count < table->rows.count && call_tree_possible(table, &shape, count))
 		count++;
 
 	AUTO_FREE call_tree *trees = xcalloc(count, sizeof(*trees));
 
-	for (size_t done = 0, built = 0; done < count && !layout->out->errnum;) {
-		built +=
-			call_trees_build(table, &shape, rows + built, count - built, trees + built);
-		for (; done < built; done++) {
-			print_row(layout, rows[done]);
-			call_graph_print(&printer, &trees[done],
+	for (u32 row = 0; row < count && !layout->out->errnum;) {
+		for (u32 end = call_trees_build(table, &shape, row, count, trees); row < end;
+		     row++) {
+			print_row(layout, row);
+			call_graph_print(&printer, &trees[row],
 					 symbol_first && shape.callee_first
-						 ? table->rows.items[rows[done]].frame
+						 ? table->rows.items[row].frame
 						 : NO_ID);
-			vec_deinit(&trees[done]);
+			vec_deinit(&trees[row]);
 		}
 	}
 	return count;
@@ -261,7 +259,7 @@ void report_table_print(struct output *out, const struct table *table, const sor
 {
 	struct layout layout = { out, table, options, .scratch = output_for_memory() };
 	bool has_chains = table_channel(table, 0)->event->attr.sample_type & PERF_SAMPLE_CALLCHAIN;
-	size_t done = 0;
+	u32 done = 0;
 
 	if (options->separator)
 		layout.comm_width = final_comm_width(&table->basis->profile->session->tasks);
@@ -270,8 +268,8 @@ void report_table_print(struct output *out, const struct table *table, const sor
 		print_headings(&layout);
 	if (options->graph.style != GRAPH_NONE && has_chains)
 		done = print_rows_with_graphs(&layout);
-	for (; done < table->order.count; done++)
-		print_row(&layout, table->order.items[done]);
+	for (; done < table->rows.count; done++)
+		print_row(&layout, done);
 	vec_for_each(column, &layout.columns)
 		output_deinit(&column->text);
 	vec_deinit(&layout.columns);
