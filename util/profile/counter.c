@@ -7,8 +7,15 @@ struct counter *counter_create(struct profile *profile)
 	struct counter *counter = xcalloc(1, sizeof(*counter));
 
 	counter->profile = profile;
+	counter->locations.objects = profile->session->objects;
 	counter->locations.objects_only = !(profile->options.detail & DETAIL_SYMBOL);
 	counter->last_context.channel = NO_ID;
+	counter->callers = (struct callers){
+		.tasks = &profile->session->tasks,
+		.locations = &counter->locations,
+		.stacks = &counter->stacks,
+		.limit = (profile->options.max_stack ?: SIZE_MAX) - 1,
+	};
 	intern_index_grow(&counter->locations.all.index);
 	return counter;
 }
@@ -20,10 +27,9 @@ void counter_destroy(struct counter *counter)
 	vec_deinit(&counter->stand_ins);
 	intern_deinit(&counter->comms);
 	vec_deinit(&counter->identity_of_comm);
-	for (size_t i = 0; i < ARRAY_SIZE(counter->memos); i++)
-		vec_deinit(&counter->memos[i].frames);
+	callers_deinit(&counter->callers);
 	vec_deinit(&counter->chain);
-	vec_deinit(&counter->path);
+
 	free(counter);
 }
 
@@ -72,7 +78,7 @@ static void add_weight(struct counter *counter, u32 stack, u64 period)
  */
 void counter_flush(struct counter *counter)
 {
-	const struct flat_sample *samples = counter->waiting;
+	const struct waiting_sample *samples = counter->waiting;
 	u32 locations[ARRAY_SIZE(counter->waiting)];
 	size_t count = counter->waiting_count;
 
@@ -80,93 +86,41 @@ void counter_flush(struct counter *counter)
 		locations_prefetch(&counter->locations, &samples[i].location, PREFETCH_ITEM);
 	for (size_t i = 0; i < count; i++) {
 		locations[i] = locations_intern(&counter->locations, samples[i].location);
-		stacks_prefetch(&counter->stacks, samples[i].root, locations[i], PREFETCH_SLOT);
+		stacks_prefetch(&counter->stacks, samples[i].callers, locations[i], PREFETCH_SLOT);
 	}
 	for (size_t i = 0; i < count; i++)
-		stacks_prefetch(&counter->stacks, samples[i].root, locations[i], PREFETCH_ITEM);
+		stacks_prefetch(&counter->stacks, samples[i].callers, locations[i], PREFETCH_ITEM);
 	for (size_t i = 0; i < count; i++)
 		add_weight(counter,
-			   stacks_extend(&counter->stacks, samples[i].root, &locations[i], 1),
+			   stacks_extend(&counter->stacks, samples[i].callers, &locations[i], 1),
 			   samples[i].period);
 	counter->waiting_count = 0;
 }
 
-static ALWAYS_INLINE void add_flat(struct counter *counter, u32 root, struct thread *thread,
-				   const struct record *record)
+static void add_sample(struct counter *counter, u32 root, struct thread *thread,
+		       const struct record *record)
 {
-	struct location_scope scope =
-		location_scope(&counter->profile->session->tasks, thread, record_cpumode(record));
-	struct flat_sample *sample = &counter->waiting[counter->waiting_count++];
+	struct profile *profile = counter->profile;
+	struct waiting_sample *sample = &counter->waiting[counter->waiting_count++];
+	u64 ip = record->sample.ip;
+	u32 cpumode = record_cpumode(record);
 
-	*sample = (struct flat_sample){ location_resolve(&counter->locations, &scope,
-							 record->sample.ip, false),
-					root, record->sample.period };
+	sample->callers = root;
+	if (profile->options.detail & DETAIL_CHAIN || UNLIKELY(!record->event->in_sample.ip)) {
+		struct caller_chain rest =
+			callers_split(record, sample_chain(record, &counter->chain), &ip, &cpumode);
+
+		if (profile->options.detail & DETAIL_CHAIN)
+			sample->callers = callers_find(&counter->callers, root, thread, rest);
+	}
+
+	struct location_scope scope = location_scope(&profile->session->tasks, thread, cpumode);
+
+	sample->location = location_resolve(&counter->locations, &scope, ip, false);
+	sample->period = record->sample.period;
 	locations_prefetch(&counter->locations, &sample->location, PREFETCH_SLOT);
 	if (counter->waiting_count == ARRAY_SIZE(counter->waiting))
 		counter_flush(counter);
-}
-
-/* Writes a chain's locations backwards from `end`, and returns where the outermost went. */
-static u32 *locate_chain(struct counter *counter, struct thread *thread,
-			 const struct record *record, struct chain chain, u32 *end)
-{
-	struct tasks *tasks = &counter->profile->session->tasks;
-	struct location_scope scope = location_scope(tasks, thread, record_cpumode(record));
-	bool has_ip = record->event->in_sample.ip;
-	bool is_return = false;
-	u32 *at = end;
-
-	if (has_ip)
-		*--at = locations_find(&counter->locations, &scope, record->sample.ip, false);
-	scope = location_scope(tasks, thread, PERF_RECORD_MISC_USER);
-
-	const unaligned_u64 *ip = chain.ips;
-	const unaligned_u64 *ips_end = ip + chain.count;
-
-	for (; ip < ips_end && chain_is_marker(*ip); ip++)
-		scope = location_scope(tasks, thread, chain_marker_cpumode(*ip));
-	/* A chain starts with the sample's own address, or with one a few instructions on. */
-	if (has_ip && ip < ips_end &&
-	    (scope.cpumode == record_cpumode(record) || *ip == record->sample.ip)) {
-		ip++;
-		is_return = true;
-	}
-	for (; ip < ips_end; ip++) {
-		if (UNLIKELY(chain_is_marker(*ip))) {
-			scope = location_scope(tasks, thread, chain_marker_cpumode(*ip));
-			is_return = false;
-			continue;
-		}
-		*--at = locations_find(&counter->locations, &scope, *ip, is_return);
-		is_return = true;
-	}
-	return at;
-}
-
-static void add_chain(struct counter *counter, u32 root, struct thread *thread,
-		      const struct record *record)
-{
-	struct chain chain = sample_chain(record, &counter->chain);
-	u32 max_stack = counter->profile->options.max_stack;
-
-	if (!chain.count) {
-		add_flat(counter, root, thread, record);
-		return;
-	}
-	vec_reserve(&counter->path, chain.count + 1);
-
-	u32 *end = counter->path.items + chain.count + 1;
-	size_t count = (size_t)(end - locate_chain(counter, thread, record, chain, end));
-	struct stack_memo *memo = &counter->memos[thread->index % ARRAY_SIZE(counter->memos)];
-
-	if (max_stack)
-		count = MIN(count, max_stack);
-	if (count)
-		add_weight(counter,
-			   stacks_extend_like(&counter->stacks, memo, root, end - count, count),
-			   record->sample.period);
-	else
-		add_flat(counter, root, thread, record);
 }
 
 /* A branch does not say whose addresses it holds, so they are the kernel's only if it maps them. */
@@ -229,8 +183,5 @@ void counter_add(struct counter *counter, struct thread *thread, const struct re
 	}
 	weight_add(&channels->all.items[context.channel].total,
 		   (struct weight){ sample->sample.period, 1 });
-	if (detail & DETAIL_CHAIN)
-		add_chain(counter, find_root(counter, context), thread, sample);
-	else
-		add_flat(counter, find_root(counter, context), thread, sample);
+	add_sample(counter, find_root(counter, context), thread, sample);
 }

@@ -2,12 +2,13 @@
 #pragma once
 
 #include "util/data/chain.h"
+#include "util/profile/callers.h"
 #include "util/profile/profile.h"
 
-/* A sample without a chain, waiting for the memory that its look-ups will touch. */
-struct flat_sample {
+/* A sample that waits for the memory that its look-ups will touch. */
+struct waiting_sample {
 	struct location location;
-	u32 root;
+	u32 callers;
 	u64 period;
 };
 
@@ -22,10 +23,9 @@ struct counter {
 	VEC(u32) identity_of_comm;
 	struct context last_context;
 	u32 last_root;
-	struct stack_memo memos[64];
+	struct callers callers;
 	chain_buffer chain;
-	VEC(u32) path;
-	struct flat_sample waiting[256];
+	struct waiting_sample waiting[256];
 	size_t waiting_count;
 };
 

@@ -25,6 +25,7 @@ struct cached_location {
 };
 
 struct locations {
+	struct objects *objects;
 	INTERN(struct location) all;
 	/* No view needs more than the object, so each object is one location. */
 	bool objects_only;
@@ -50,10 +51,20 @@ static inline struct location_scope location_scope(struct tasks *tasks, struct t
 						   : cpumode + 1) };
 }
 
-/* Finds the place of an address, and starts loading the symbols that will name it. */
-struct location location_resolve(const struct locations *locations,
-				 const struct location_scope *scope, u64 runtime_addr,
-				 bool is_return);
+/* Finds the place of an address. */
+static ALWAYS_INLINE struct location location_resolve(const struct locations *locations,
+						      const struct location_scope *scope,
+						      u64 runtime_addr, bool is_return)
+{
+	const struct map *map = address_space_find(scope->space, runtime_addr);
+	bool exact = !locations->objects_only;
+
+	return (struct location){ exact ? runtime_addr - (map ? map->bias : 0) : 0,
+				  map ? map->object->id : NO_ID, (u16)scope->cpumode,
+				  exact && is_return };
+}
+
+/* A new location starts the loading of the symbols that will name it. */
 u32 locations_intern(struct locations *locations, struct location location);
 
 static ALWAYS_INLINE void locations_prefetch(const struct locations *locations,
