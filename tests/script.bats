@@ -53,6 +53,12 @@ ips() { "$PERF" script -F ip "$@" 2>/dev/null | xargs; }
            child    20 [003]     5.000000:        100 cycles:                40 [unknown] ([unknown])"
 }
 
+@test "a thread goes by its tid until it has a name" {
+	mkdata <<<$'event cycles\ndefault pid=7\nsample ip=1\ncomm name=late\nsample ip=2'
+	assert_equal "$("$PERF" script -F comm | xargs)" ":7 late"
+	assert_equal "$(ips --comms late)" 2
+}
+
 @test "a stack has a line for each frame and a blank line after it" {
 	kernel_stack
 	assert_equal "$("$PERF" script --kallsyms kallsyms && echo end)" "\

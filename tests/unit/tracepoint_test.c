@@ -91,6 +91,9 @@ static void bad_samples(void **state)
 	expect("\"%ld\", REC->big", 12, true, "[fields are cut short]");
 	expect("\"<%s>\", __get_str(path)", 24, true, "<>");
 	expect("\"%s\", __print_hex(REC->comm, REC->big)", sizeof(demo), false, misfit);
+	expect("\"%% %d %*d\", 1, REC->big, 2", sizeof(demo), false, misfit);
+	expect("\"%2000000000d\", 1", sizeof(demo), false, misfit);
+	expect("\"%% %lx %*d\", REC->big, 3, 2", sizeof(demo), false, "% 100001013   2");
 	expect("\"%s\", __print_hex(REC->comm, 2 / REC->zero)", sizeof(demo), false, misfit);
 }
 

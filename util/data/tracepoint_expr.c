@@ -179,6 +179,12 @@ static const struct expr *guard_value(const struct expr_compiler *compiler,
 		     : constant(compiler, false);
 }
 
+const struct expr *expr_compile_length_guard(const struct expr_compiler *compiler,
+					     const struct tep_print_arg *arg)
+{
+	return guard_value(compiler, arg, at_most, EXPR_MAX_LENGTH);
+}
+
 static const struct expr *guard_operator(const struct expr_compiler *compiler,
 					 const struct tep_print_arg *arg)
 {
@@ -188,7 +194,7 @@ static const struct expr *guard_operator(const struct expr_compiler *compiler,
 	if (print_arg_is_op(arg, "/") || print_arg_is_op(arg, "%"))
 		right = guard_value(compiler, op->right, unequal, 0);
 	else if (print_arg_is_op(arg, "["))
-		right = guard_value(compiler, op->right, at_most, EXPR_MAX_LENGTH);
+		right = expr_compile_length_guard(compiler, op->right);
 	else if (print_arg_is_choice(arg) && expr_compile(compiler, op->left))
 		right = choice(compiler, expr_compile(compiler, op->left),
 			       expr_compile_guard(compiler, op->right->op.left),
@@ -212,10 +218,10 @@ const struct expr *expr_compile_guard(const struct expr_compiler *compiler,
 		return expr_compile_guard(compiler, arg->symbol.field);
 	case TEP_PRINT_HEX:
 	case TEP_PRINT_HEX_STR:
-		return guard_value(compiler, arg->hex.size, at_most, EXPR_MAX_LENGTH);
+		return expr_compile_length_guard(compiler, arg->hex.size);
 	case TEP_PRINT_INT_ARRAY:
 		return binary(compiler, both,
-			      guard_value(compiler, arg->int_array.count, at_most, EXPR_MAX_LENGTH),
+			      expr_compile_length_guard(compiler, arg->int_array.count),
 			      guard_value(compiler, arg->int_array.el_size, at_most, sizeof(u64)));
 	default:
 		return constant(compiler, true);

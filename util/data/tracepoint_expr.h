@@ -52,6 +52,10 @@ const struct expr *expr_compile(const struct expr_compiler *compiler,
 const struct expr *expr_compile_guard(const struct expr_compiler *compiler,
 				      const struct tep_print_arg *arg);
 
+/* The same for an argument that is itself a length. */
+const struct expr *expr_compile_length_guard(const struct expr_compiler *compiler,
+					     const struct tep_print_arg *arg);
+
 void expr_find_inputs(const struct expr *expr, struct expr_inputs *inputs);
 
 u64 expr_value_slow(const struct expr *expr, struct raw_data raw);

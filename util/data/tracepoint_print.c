@@ -1,5 +1,7 @@
 #include "util/data/tracepoint_print.h"
 
+#include "util/base/text.h"
+
 /* The largest offset in a record, and from there the longest array of the widest integers. */
 #define PADDED_SIZE ((size_t)(EXPR_MAX_LENGTH + 1) * (3 + sizeof(u64)))
 
@@ -10,6 +12,31 @@ static size_t end_of_fields(const struct tep_format_field *field)
 	for (; field; field = field->next)
 		end = MAX(end, (size_t)(u32)field->offset + (u32)field->size);
 	return end;
+}
+
+static void add_guards(struct tracepoint_printer *printer, const struct expr_compiler *compiler)
+{
+	static const struct expr never = { .kind = EXPR_CONSTANT };
+	const struct tep_print_arg *arg = printer->format->print_fmt.args;
+	const char *at = printer->format->print_fmt.format ?: "";
+
+	for (const struct tep_print_arg *each = arg; each; each = each->next)
+		vec_push(&printer->guards, expr_compile_guard(compiler, each));
+	/* Widths are lengths too, both those in the format and those that a '*' takes. */
+	while (arg && (at = strchr(at, '%'))) {
+		for (at++; arg && *at && strchr("-+ #.*0123456789hlLzZ", *at); at++) {
+			if (strtoull(at + (*at == '-'), NULL, 10) > EXPR_MAX_LENGTH)
+				vec_push(&printer->guards, &never);
+			if (*at == '*' && !starts_with(at - 1, ".*s"))
+				vec_push(&printer->guards,
+					 expr_compile_length_guard(compiler, arg));
+			arg = *at == '*' ? arg->next : arg;
+		}
+		if (*at == '%')
+			at++;
+		else if (arg)
+			arg = arg->next;
+	}
 }
 
 struct tracepoint_printer *tracepoint_printer_create(struct tep_event *format,
@@ -24,8 +51,7 @@ struct tracepoint_printer *tracepoint_printer_create(struct tep_event *format,
 	printer->min_size = MAX(end_of_fields(format->format.common_fields),
 				end_of_fields(format->format.fields));
 	if (!(format->flags & TEP_EVENT_FL_FAILED))
-		for (const struct tep_print_arg *arg = format->print_fmt.args; arg; arg = arg->next)
-			vec_push(&printer->guards, expr_compile_guard(&compiler, arg));
+		add_guards(printer, &compiler);
 	return printer;
 }
 

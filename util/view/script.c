@@ -15,8 +15,6 @@ struct script {
 	/* NULL until an event needs it. */
 	struct tracepoints *tracepoints;
 	struct code_namer kernel_namer;
-	/* By identity: the filter's answer, or CHOICE_AUTO until it has been asked. */
-	VEC(enum choice) keeps_task;
 	/* Some event shows symbols. */
 	bool needs_symbols;
 	struct script_line line;
@@ -29,7 +27,6 @@ static void script_deinit(struct script *script)
 		tracepoint_printer_destroy(layout->tracepoint);
 	vec_deinit(&script->layouts);
 	tracepoints_destroy(script->tracepoints);
-	vec_deinit(&script->keeps_task);
 	frame_printer_deinit(&script->line.frames);
 	vec_deinit(&script->line.chain_buffer);
 	arena_deinit(&script->arena);
@@ -95,18 +92,10 @@ static struct error *add_new_layouts(struct script *script)
 	return NULL;
 }
 
-static bool keeps_thread(struct script *script, const struct thread *thread)
+static bool keeps_thread(const struct filter *filter, const struct script_line *line)
 {
-	enum choice *keeps = vec_at_grown(&script->keeps_task, thread->identity);
-
-	if (UNLIKELY(*keeps == CHOICE_AUTO)) {
-		const struct identity *identities = script->session->tasks.identities.items;
-
-		*keeps = filter_keeps_task(script->filter, &identities[thread->identity])
-				 ? CHOICE_YES
-				 : CHOICE_NO;
-	}
-	return *keeps == CHOICE_YES;
+	return LIKELY(!filter->comms.count && !filter->pids.count && !filter->tids.count) ||
+	       filter_keeps_task(filter, &line->tasks->identities.items[line->thread->identity]);
 }
 
 static bool keeps_code(const struct filter *filter, const struct script_line *line)
@@ -119,7 +108,7 @@ static bool keeps_code(const struct filter *filter, const struct script_line *li
 		filter->symbols.count ? map_find_symbol(map, line->record->sample.ip) : NULL;
 
 	return filter_keeps_code(filter, map ? map->object : NULL,
-				 symbol ? object_symbol_name(map->object, symbol) : NULL);
+				 map && symbol ? object_symbol_name(map->object, symbol) : NULL);
 }
 
 static void print_sample(struct script *script)
@@ -128,7 +117,7 @@ static void print_sample(struct script *script)
 
 	line->thread = script->session->thread;
 	if (!line->layout->fields || !filter_keeps_moment(script->filter, &line->id) ||
-	    !keeps_thread(script, line->thread) || !keeps_code(script->filter, line))
+	    !keeps_thread(script->filter, line) || !keeps_code(script->filter, line))
 		return;
 	line_print_sample(line);
 }

@@ -222,10 +222,10 @@ static ALWAYS_INLINE void run_printers(struct script_line *line, size_t first, s
 
 static ALWAYS_INLINE void print_task(struct script_line *line)
 {
-	struct task_text_key key = { line->thread->identity, line->id.pid, line->id.tid,
-				     line->id.cpu, line->record->event->index };
+	struct task_text_key key = { thread_comm(line->tasks, line->thread), line->id.pid,
+				     line->id.tid, line->id.cpu, line->record->event->index };
 	struct task_text *task =
-		&line->task_texts[(key.identity * 41 + key.cpu * 7 + key.event_index) %
+		&line->task_texts[(line->thread->index * 41 + key.cpu * 7 + key.event_index) %
 				  ARRAY_SIZE(line->task_texts)];
 	size_t start = output_size(line->out);
 

@@ -34,7 +34,7 @@ struct event_layout {
 /* The start of a line, up to the CPU, as it was last printed. */
 struct task_text {
 	struct task_text_key {
-		u32 identity;
+		const char *comm;
 		s32 pid;
 		s32 tid;
 		u32 cpu;
