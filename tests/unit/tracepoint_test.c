@@ -17,6 +17,15 @@
 
 static const u8 demo[] = "\7\0\xfe\xff\0\0\0\0\x13\x10\0\0\1\0\0\0a\033cd\x18\0\4\0/ab";
 
+#ifdef __SANITIZE_ADDRESS__
+/* libtraceevent 1.7 leaks a token when it gives up on one of the kernel's print formats. */
+const char *__lsan_default_suppressions(void);
+const char *__lsan_default_suppressions(void)
+{
+	return "leak:tep_parse_format";
+}
+#endif
+
 static const char *name_code(void *context, u64 *addr)
 {
 	if (!(*addr & 2))
