@@ -74,6 +74,7 @@ static void one_demangler_reads_cpp_and_rust(void **state)
 	assert_demangles("_ZN3foo", NULL);
 	assert_demangles("_ZNSt6vectorIiSaIiEE9push_backERKi",
 			 "std::vector<int, std::allocator<int> >::push_back");
+	assert_demangles("_Z8dispatchIJicEEvDpT_", "dispatch<int, char>");
 	assert_demangles("_Z4worki.cold", "work");
 	/* Rust would unescape this one, and drop the last part of the next. */
 	assert_demangles("_ZN5a$LT$3getE", "a$LT$::get");
@@ -95,6 +96,16 @@ static void hostile_names_are_left_alone(void **state)
 		output_printf(&name, "S0_IS%c_S%c_E", *digit, *digit);
 	output_str(&name, "Evv");
 	assert_demangles(output_string(&name), NULL);
+
+	/* The same inside a parameter pack, which is searched before anything is printed. */
+	output_clear(&name);
+	output_str(&name, "_Z1fIDp1qI1pIiiE");
+	for (const char *digit = "23456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"; *digit; digit++)
+		output_printf(&name, "S1_IS%c_S%c_E", *digit, *digit);
+	output_str(&name, "EEvv");
+	assert_demangles(output_string(&name), NULL);
+	/* 62^10 lifetimes, in a part that is not printed. */
+	assert_demangles("_RNvMINvC1a1bFGzzzzzzzzzz_EuEu1f", NULL);
 
 	for (long depth = 4000; depth < 1000000; depth *= 10) {
 		output_clear(&name);

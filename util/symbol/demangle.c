@@ -2,6 +2,9 @@
 
 #include <ctype.h>
 #include <setjmp.h>
+#include <signal.h>
+#include <time.h>
+#include <unistd.h>
 
 /* Keeps libiberty.h from declaring a basename that clashes with the C library's. */
 #define HAVE_DECL_BASENAME 1
@@ -16,13 +19,18 @@
 #define MAX_MANGLED_LENGTH 4096
 /* Back-references let a short name stand for a text of any size. */
 #define MAX_DEMANGLED_LENGTH 65536
-
-typedef int demangler(const char *mangled, int options, demangle_callbackref emit, void *context);
+/* Real names take microseconds. */
+#define MAX_CPU_TIME_NS (50 * NSEC_PER_MSEC)
+/* A C++ name this short has room for too few back-references to take long. */
+#define MAX_HARMLESS_LENGTH 128
 
 struct sink {
 	struct output *out;
-	size_t limit;
-	jmp_buf too_long;
+	/* Where the name starts in `out`. */
+	size_t start;
+	volatile bool is_timed;
+	timer_t timer;
+	jmp_buf give_up;
 };
 
 static void emit(const char *text, size_t length, void *context)
@@ -30,23 +38,52 @@ static void emit(const char *text, size_t length, void *context)
 	struct sink *sink = context;
 
 	/* The callback interface has no other way to stop, and keeps its state on the stack. */
-	if (output_size(sink->out) + length > sink->limit)
-		longjmp(sink->too_long, 1);
+	if (output_size(sink->out) - sink->start + length > MAX_DEMANGLED_LENGTH)
+		longjmp(sink->give_up, 1);
 	output_bytes(sink->out, text, length);
 }
 
-static bool try_demangler(struct output *out, demangler *run, const char *mangled, int options)
+/* C++'s parameter packs and Rust's lifetime binders can keep libiberty busy without output. */
+static bool may_spin(const char *name, size_t length)
 {
-	size_t before = output_size(out);
-	struct sink sink = { .out = out, .limit = before + MAX_DEMANGLED_LENGTH };
+	if (starts_with(name, "_R"))
+		return strstr(name, "DG") || strstr(name, "FG");
+	return length > MAX_HARMLESS_LENGTH && (strstr(name, "Dp") || strstr(name, "sp") ||
+						strstr(name, "sP") || strstr(name, "sZ"));
+}
 
-	output_reserve(out, 1);
-	if (!setjmp(sink.too_long)) {
-		if (run(mangled, options, emit, &sink))
-			return true;
-	}
-	out->at = out->start + before;
-	return false;
+static void on_timeout(int number, siginfo_t *info, void *context)
+{
+	if (info->si_code == SI_TIMER)
+		longjmp(((struct sink *)info->si_ptr)->give_up, 1);
+}
+
+static bool start_timer(struct sink *sink)
+{
+	struct sigaction action = { .sa_sigaction = on_timeout,
+				    .sa_flags = SA_SIGINFO | SA_NODEFER };
+	struct sigevent event = { .sigev_notify = SIGEV_THREAD_ID,
+				  .sigev_signo = SIGVTALRM,
+				  .sigev_value.sival_ptr = sink,
+				  ._sigev_un._tid = gettid() };
+
+	/* The signal must not interrupt an allocation. */
+	output_reserve(sink->out, MAX_DEMANGLED_LENGTH + 1);
+	if (sigaction(SIGVTALRM, &action, NULL) ||
+	    timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &sink->timer))
+		return false;
+	timer_settime(sink->timer, 0, &(struct itimerspec){ .it_value.tv_nsec = MAX_CPU_TIME_NS },
+		      NULL);
+	return true;
+}
+
+static bool run_demanglers(struct sink *sink, const char *name)
+{
+	/* Rust's older names are valid C++ too. It claims only those that end in its hash. */
+	if (rust_demangle_callback(name, DMGL_NO_OPTS, emit, sink))
+		return true;
+	sink->out->at = sink->out->start + sink->start;
+	return cplus_demangle_v3_callback(name, DMGL_NO_RECURSE_LIMIT, emit, sink);
 }
 
 bool demangle(struct output *out, const char *mangled, size_t length)
@@ -55,12 +92,21 @@ bool demangle(struct output *out, const char *mangled, size_t length)
 		return false;
 
 	char name[MAX_MANGLED_LENGTH + 1];
+	struct sink sink = { .out = out, .start = output_size(out) };
+	volatile bool done = false;
 
 	memcpy(name, mangled, length);
 	name[length] = '\0';
-	/* Rust's older names are valid C++ too. It claims only those that end in its hash. */
-	return try_demangler(out, rust_demangle_callback, name, DMGL_NO_OPTS) ||
-	       try_demangler(out, cplus_demangle_v3_callback, name, DMGL_NO_RECURSE_LIMIT);
+	output_reserve(out, 1);
+	if (!setjmp(sink.give_up)) {
+		sink.is_timed = may_spin(name, length) && start_timer(&sink);
+		done = run_demanglers(&sink, name);
+	}
+	if (sink.is_timed)
+		timer_delete(sink.timer);
+	if (!done)
+		out->at = out->start + sink.start;
+	return done;
 }
 
 static bool is_word_char(char c)

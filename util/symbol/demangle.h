@@ -5,7 +5,8 @@
 
 /*
  * Appends to memory a C++ or Rust name, without parameters or Rust's hash, and not yet escaped.
- * False, with nothing appended, for any other name and for one that is too large to be real.
+ * False, with nothing appended, for any other name and for one that is too costly to be real.
+ * It takes SIGVTALRM for itself.
  */
 bool demangle(struct output *out, const char *mangled, size_t length);
 
