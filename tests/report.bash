@@ -13,6 +13,7 @@ names() {
 
 # build FIELDS: a recording of process 10, with the records on standard input.
 build() {
+	mkdir -p root
 	{
 		echo "event cycles sample=ip,tid,time,period${1:+,$1}"
 		echo "default pid=10 period=1"
