@@ -239,6 +239,18 @@ child U PERF_RECORD_EXIT(20:20):(10:10)"
 	done
 }
 
+@test "a format that libtraceevent cannot survive is left out, with a warning" {
+	mkdata <<-'END'
+		tracepoint demo:bad
+		field 'int state'
+		print '"%d", REC->state + 1 / 0'
+		demo:bad state=1
+	END
+	run -0 "$PERF" script -F event,trace
+	assert_contains "$output" "no usable format for demo:bad"
+	assert_matches "$output" '^demo:bad: $'
+}
+
 @test "control characters in names do not reach the terminal" {
 	printf '%b\n' 'event cycles' 'comm name=a\033b' 'mmap2 start=0 size=9 path=/c\007d' 'sample ip=1' | mkdata
 	run -0 "$PERF" script --show-task-events --show-mmap-events

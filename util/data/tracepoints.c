@@ -1,9 +1,14 @@
 /* Tracing data begins as trace-cmd's files do: see trace-cmd.dat.v6(5). */
 #include "util/data/tracepoints.h"
 
+#include <errno.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
 #include "util/base/text.h"
 
 #define TRACING_MAGIC "\x17\x08\x44tracing"
+#define MAX_PARSE_SECONDS 10
 #define HOST_IS_BIG_ENDIAN (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
 
 struct stored_format {
@@ -125,6 +130,34 @@ static struct tep_handle *create_parser(const struct tracepoints *tracepoints)
 	return tep;
 }
 
+static void parse_format(struct tracepoints *tracepoints, struct stored_format *format)
+{
+	if (!tracepoints->tep)
+		tracepoints->tep = create_parser(tracepoints);
+	if (tep_parse_format(tracepoints->tep, &format->parsed, (const char *)format->text.at,
+			     cursor_left(&format->text), format->system))
+		format->parsed = NULL;
+}
+
+/* libtraceevent crashes on many damaged formats, so a child process tries each one first. */
+static bool crashes_parser(struct tracepoints *tracepoints, struct stored_format *format)
+{
+	pid_t child = fork();
+	int status = 0;
+
+	if (!child) {
+		prctl(PR_SET_DUMPABLE, 0);
+		close(STDERR_FILENO);
+		alarm(MAX_PARSE_SECONDS);
+		parse_format(tracepoints, format);
+		tep_free(tracepoints->tep);
+		_exit(0);
+	}
+	if (child > 0)
+		TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
+	return status;
+}
+
 struct tep_event *tracepoints_format(struct tracepoints *tracepoints, u64 id)
 {
 	u32 index = intern_find(&tracepoints->ids, id);
@@ -134,12 +167,8 @@ struct tep_event *tracepoints_format(struct tracepoints *tracepoints, u64 id)
 
 	struct stored_format *format = &tracepoints->formats.items[index];
 
-	if (!tracepoints->tep)
-		tracepoints->tep = create_parser(tracepoints);
-	if (!format->tried &&
-	    tep_parse_format(tracepoints->tep, &format->parsed, (const char *)format->text.at,
-			     cursor_left(&format->text), format->system))
-		format->parsed = NULL;
+	if (!format->tried && !crashes_parser(tracepoints, format))
+		parse_format(tracepoints, format);
 	format->tried = true;
 	return format->parsed;
 }

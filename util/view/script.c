@@ -71,8 +71,7 @@ static struct error *add_layout(struct script *script, const struct recorded_eve
 	layout.shows_stack = has_stack && layout.fields & FIELD(IP);
 	layout.label.text = arena_printf(&script->arena, "%*s: ", (int)name_width, event->name);
 	layout.label.length = strlen(layout.label.text);
-	if (layout.fields & FIELD(TRACE) && sample_type & PERF_SAMPLE_RAW)
-		layout.tracepoint = create_tracepoint_printer(script, event);
+	layout.awaits_format = layout.fields & FIELD(TRACE) && sample_type & PERF_SAMPLE_RAW;
 	event_layout_choose_printers(&layout);
 	script->needs_symbols |= layout.fields & (FIELD(SYM) | FIELD(BRSTACKSYM));
 	vec_push(&script->layouts, layout);
@@ -201,10 +200,17 @@ static struct error *print_record(struct script *script, const struct record *re
 
 	if (UNLIKELY(record->event->index >= script->layouts.count))
 		TRY(add_new_layouts(script));
+
+	struct event_layout *layout = &script->layouts.items[record->event->index];
+
 	line->record = record;
 	line->id = record->id;
-	line->layout = &script->layouts.items[record->event->index];
+	line->layout = layout;
 	if (LIKELY(record->type == PERF_RECORD_SAMPLE)) {
+		if (UNLIKELY(layout->awaits_format)) {
+			layout->tracepoint = create_tracepoint_printer(script, record->event);
+			layout->awaits_format = false;
+		}
 		print_sample(script);
 		return NULL;
 	}
