@@ -2,6 +2,7 @@
 # make demo        records a small program and shows its report
 # make check       runs the tests, or those named by TESTS=
 # make lint        runs the formatter, the linters and the layering check
+# make format      lays out all C as the formatter wants it
 # make docs        builds the manual pages in build/man
 # make benchmark   compares speed with Debian's perf, for all rows or those named by ROWS=
 #

@@ -11,8 +11,11 @@ LINT_PYTHON := $(sort $(call scripts_for,python) $(wildcard tests/*/*.py tests/*
 
 stamps = $(patsubst %,build/lint/%.ok,$(1))
 
-.PHONY: lint lint-layers
+.PHONY: lint lint-layers format
 lint: lint-layers docs $(call stamps,$(LINT_HEADERS) $(LINT_SHELL) python $(LINT_SOURCES))
+
+format:
+	@clang-format -i $(LINT_SOURCES) $(LINT_HEADERS)
 
 lint-layers:
 	@scripts/check-layers $(LIBRARY_SOURCES) $(COMMAND_SOURCES) $(PRODUCT_HEADERS)
