@@ -8,7 +8,9 @@ export GETPPID=syscalls:sys_enter_getppid
 teardown() {
 	local pid
 
-	for pid in $(jobs -p); do kill -KILL "$pid" 2>/dev/null || true; done
+	for pid in $(jobs -p); do
+		{ kill -KILL "$pid" && wait "$pid"; } 2>/dev/null || true
+	done
 	common_teardown
 }
 

@@ -132,10 +132,10 @@ load record
 	assert_between "$lost" 4000 5020
 }
 
-@test "nothing is lost at 20 kHz, even while the output is blocked" {
+@test "no ring overflows at 20 kHz, even while the output is blocked" {
 	"$PERF" record -e cpu-clock -F 20000 -g -o - sh -c "'$SPLIT' 1500; touch ended" 2>log |
 		{ wait_until test -e ended && cat >data; }
-	assert_lacks "$(<log)" lost
+	assert_lacks "$(<log)" "were full"
 	assert_equal "$(samples data)" "$(claimed "$(<log)")"
 }
 

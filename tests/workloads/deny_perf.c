@@ -1,4 +1,4 @@
-/* deny_perf COMMAND...: runs it under a seccomp filter that fails perf_event_open, as Docker's does. */
+/* deny_perf COMMAND...: runs it under a seccomp filter that fails perf_event_open. */
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>

@@ -22,7 +22,10 @@ struct backlog {
 	bool closed;
 };
 
-#define BACKLOG_EMPTY { .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER }
+#define BACKLOG_EMPTY                                                                  \
+	{                                                                              \
+		.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER \
+	}
 
 /* Takes over the batch's memory, and never waits. */
 void backlog_push(struct backlog *backlog, struct batch batch);

@@ -52,7 +52,8 @@ static struct error *attach(struct capture *capture, const number_set *online)
 
 	size_t first_late = capture->counters.all.count;
 
-	for (size_t pass = 1, known = 0; pass < MAX_ATTACH_PASSES && known < attached.count; pass++) {
+	for (size_t pass = 1, known = 0; pass < MAX_ATTACH_PASSES && known < attached.count;
+	     pass++) {
 		known = attached.count;
 		TRY(attach_to_new_threads(capture, &attached, online));
 	}
@@ -69,9 +70,10 @@ static struct error *map_rings(struct capture *capture, size_t cpu_count)
 		size /= 2;
 	TRY(rings_map(&capture->rings, &capture->counters, asked ?: size));
 	if (capture->rings.size < asked)
-		log_warning("the ring buffers have %zu KiB each, not %zu KiB, to fit the memory that "
-			    "this user may lock (ulimit -l)",
-			    capture->rings.size / 1024, asked / 1024);
+		log_warning(
+			"the ring buffers have %zu KiB each, not %zu KiB, to fit the memory that "
+			"this user may lock (ulimit -l)",
+			capture->rings.size / 1024, asked / 1024);
 	return NULL;
 }
 

@@ -24,7 +24,7 @@ struct capture_totals {
 	u64 samples;
 	/* Records of any type that did not fit in a ring. */
 	u64 lost;
-	/* Samples that the hardware dropped. */
+	/* Samples that the kernel or the hardware dropped for reasons of its own. */
 	u64 dropped;
 	u64 throttles;
 	u64 first_sample_ns;

@@ -14,11 +14,16 @@ struct keyword {
 };
 
 static const struct keyword clocks[] = {
-	{ "monotonic", CLOCK_MONOTONIC }, { "mono", CLOCK_MONOTONIC },
-	{ "monotonic_raw", CLOCK_MONOTONIC_RAW }, { "raw", CLOCK_MONOTONIC_RAW },
-	{ "realtime", CLOCK_REALTIME }, { "real", CLOCK_REALTIME },
-	{ "boottime", CLOCK_BOOTTIME }, { "boot", CLOCK_BOOTTIME },
-	{ "tai", CLOCK_TAI }, {},
+	{ "monotonic", CLOCK_MONOTONIC },
+	{ "mono", CLOCK_MONOTONIC },
+	{ "monotonic_raw", CLOCK_MONOTONIC_RAW },
+	{ "raw", CLOCK_MONOTONIC_RAW },
+	{ "realtime", CLOCK_REALTIME },
+	{ "real", CLOCK_REALTIME },
+	{ "boottime", CLOCK_BOOTTIME },
+	{ "boot", CLOCK_BOOTTIME },
+	{ "tai", CLOCK_TAI },
+	{},
 };
 
 static const struct keyword branch_filters[] = {
@@ -44,7 +49,11 @@ static const struct keyword branch_filters[] = {
 	{},
 };
 
-enum call_graph { CALL_GRAPH_FP, CALL_GRAPH_LBR, CALL_GRAPH_DWARF };
+enum call_graph {
+	CALL_GRAPH_FP,
+	CALL_GRAPH_LBR,
+	CALL_GRAPH_DWARF
+};
 
 static const struct keyword call_graphs[] = {
 	{ "fp", CALL_GRAPH_FP },
@@ -89,7 +98,8 @@ static struct error *set_filter(void *field, const char *arg)
 		struct event *event = &events->items[i];
 
 		if (!event->tracepoint)
-			return error_usage("%s is not a tracepoint, and has no fields", event->name);
+			return error_usage("%s is not a tracepoint, and has no fields",
+					   event->name);
 		event->filter = event->filter ? arena_printf(&events->arena, "(%s) && (%s)",
 							     event->filter, arg)
 					      : arg;
@@ -222,7 +232,8 @@ const struct option_spec capture_option_table[] = {
 	OPT_ACTION(0, "call-graph", ARG_REQUIRED, "fp[,depth]|lbr", set_call_graph,
 		   "record call chains by this method"),
 	OPT_FLAG(0, "user-callchains", user_chains_only, "leave kernel frames out of call chains"),
-	OPT_FLAG(0, "kernel-callchains", kernel_chains_only, "leave user frames out of call chains"),
+	OPT_FLAG(0, "kernel-callchains", kernel_chains_only,
+		 "leave user frames out of call chains"),
 	OPT_FLAG(0, "all-user", all_user, "sample only user space"),
 	OPT_FLAG(0, "all-kernel", all_kernel, "sample only the kernel"),
 	OPT_CALL('b', "branch-any", ARG_NONE, NULL, branch_filter, set_branch_filter,

@@ -101,7 +101,11 @@ static void deliver_losses(struct delivery *delivery)
 		put_record_end(&records, start);
 		total += lost;
 	}
-	capture->totals.lost = MAX(capture->totals.lost, total);
+	/* Some kernels also count samples that never got as far as a ring. */
+	if (capture->totals.lost || capture->rings.filled_up)
+		capture->totals.lost = MAX(capture->totals.lost, total);
+	else
+		capture->totals.dropped += total;
 	deliver(delivery, &(struct batch){ .records = records });
 }
 

@@ -76,7 +76,8 @@ static bool wait_for_rings(struct drain *drain)
 	for (size_t i = 0; i < count; i++) {
 		if (drain->polls[i].revents & (POLLHUP | POLLERR))
 			ring_watch_next(rings, &rings->all.items[i]);
-		drain->polls[i] = (struct pollfd){ ring_poll_fd(rings, &rings->all.items[i]), POLLIN, 0 };
+		drain->polls[i] =
+			(struct pollfd){ ring_poll_fd(rings, &rings->all.items[i]), POLLIN, 0 };
 		tasks_left |= drain->polls[i].fd >= 0;
 	}
 	/* A command's counters hang up just before its exit status is there. */

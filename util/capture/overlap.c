@@ -45,7 +45,7 @@ static bool is_surplus(struct overlap *overlap, const struct perf_event_header *
 
 	u32 chosen = overlap->chosen.items[key];
 
-	/* Two early counters can both be right: a wakeup goes to the counter of the woken thread. */
+	/* Two early counters can both be right: a wakeup goes to the woken thread's counter. */
 	return chosen != position && MAX(chosen, position) >= overlap->first_late;
 }
 
@@ -61,7 +61,8 @@ void overlap_filter(struct overlap *overlap, struct output *records)
 
 		if (!is_surplus(overlap, record)) {
 			if (record->type == PERF_RECORD_FORK)
-				++*generation_of(overlap, *(const unaligned_u32 *)(at + FORK_TID_OFFSET));
+				++*generation_of(overlap,
+						 *(const unaligned_u32 *)(at + FORK_TID_OFFSET));
 			kept = (char *)memmove(kept, at, size) + size;
 		}
 		at += size;

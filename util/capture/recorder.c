@@ -36,13 +36,16 @@ static struct error *set_zstd_level(void *field, const char *arg)
 }
 
 #define OPTIONS struct recorder_options
-#define OPT_ACCEPTED(letter, name, arg) OPT_ACTION(letter, name, arg, NULL, option_set_nothing, NULL)
+#define OPT_ACCEPTED(letter, name, arg) \
+	OPT_ACTION(letter, name, arg, NULL, option_set_nothing, NULL)
 const struct option_spec recorder_option_table[] = {
 	OPT_GROUP(capture, capture_option_table),
-	OPT_VALUE('o', "output", "file", output, "where to write; by default perf.data, - for a pipe"),
+	OPT_VALUE('o', "output", "file", output,
+		  "where to write; by default perf.data, - for a pipe"),
 	OPT_CALL('z', "compression-level", ARG_ATTACHED, "n", zstd_level, set_zstd_level,
 		 "compress with zstd, at level 1 (the default) to 22"),
-	OPT_ACTION('q', "quiet", ARG_NONE, NULL, option_set_quiet, "print only warnings and errors"),
+	OPT_ACTION('q', "quiet", ARG_NONE, NULL, option_set_quiet,
+		   "print only warnings and errors"),
 	OPT_VERBOSE,
 	/* These tune Linux perf's internals, or ask for what we always do. */
 	OPT_ACTION(0, "aio", ARG_ATTACHED, "n", option_set_nothing,
@@ -89,7 +92,8 @@ static void list_mapped_files(struct recorder *recorder, const struct output *re
 		const char *path = (const char *)(map + 1);
 
 		if (!starts_with(path, KERNEL_NAME))
-			list_build_id(recorder, path, build_id_from(map->build_id, map->build_id_size),
+			list_build_id(recorder, path,
+				      build_id_from(map->build_id, map->build_id_size),
 				      record->misc & PERF_RECORD_MISC_CPUMODE_MASK);
 	}
 }
@@ -126,7 +130,8 @@ static void tell_result(const struct capture *capture, const struct writer *writ
 			    100.0 * (double)totals->lost / (double)(totals->lost + totals->samples),
 			    capture->rings.size / 1024);
 	if (totals->dropped)
-		log_warning("the hardware dropped %" PRIu64 " samples", totals->dropped);
+		log_warning("the kernel dropped %" PRIu64 " samples, but not for want of room",
+			    totals->dropped);
 	if (totals->throttles)
 		log_warning("the kernel paused sampling %" PRIu64 " times to stay within "
 			    "kernel.perf_event_max_sample_rate; sample less often",

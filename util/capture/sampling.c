@@ -16,7 +16,8 @@ static struct error *check_options(const struct capture_options *options)
 	if (options->all_user && options->all_kernel)
 		return error_usage("give either --all-user or --all-kernel, not both");
 	if (options->user_chains_only && options->kernel_chains_only)
-		return error_usage("give either --user-callchains or --kernel-callchains, not both");
+		return error_usage(
+			"give either --user-callchains or --kernel-callchains, not both");
 	if (options->cgroups.count && target_has_tasks(&options->target))
 		return error_usage("-G measures whole CPUs, and cannot be used with -p or -t");
 	return NULL;
@@ -44,8 +45,9 @@ static struct error *assign_cgroups(struct capture_options *options)
 
 		event->cgroup = *name ? name : NULL;
 		if (strcmp(name, (event - event->group_position)->cgroup ?: "") != 0)
-			return error_usage("-G must give %s the same cgroup as the rest of its group",
-					   event->name);
+			return error_usage(
+				"-G must give %s the same cgroup as the rest of its group",
+				event->name);
 	}
 	return NULL;
 }
@@ -55,7 +57,8 @@ static u64 choose_frequency(u64 asked_hz)
 	u64 limit_hz = (u64)kernel_setting("perf_event_max_sample_rate", DEFAULT_FREQUENCY_HZ);
 
 	if (asked_hz > limit_hz && asked_hz != HIGHEST_FREQUENCY)
-		log_warning("sampling at %" PRIu64 " Hz, which is kernel.perf_event_max_sample_rate",
+		log_warning("sampling at %" PRIu64
+			    " Hz, which is kernel.perf_event_max_sample_rate",
 			    limit_hz);
 	return MIN(asked_hz ?: DEFAULT_FREQUENCY_HZ, limit_hz);
 }
@@ -66,7 +69,8 @@ static void set_rate(struct event *event, const struct capture_options *options,
 
 	attr->freq = options->frequency_hz || (!options->period && !event->tracepoint);
 	attr->sample_period = attr->freq ? frequency_hz : options->period ?: 1;
-	/* With PERIOD, a software event or tracepoint ignores a fixed period and samples each hit. */
+	/* With PERIOD, a software event or tracepoint ignores a fixed period and samples each hit.
+	 */
 	if (attr->freq || (event->tracepoint && attr->sample_period == 1))
 		attr->sample_type |= PERF_SAMPLE_PERIOD;
 }
@@ -166,7 +170,8 @@ static void set_shared(struct capture_options *options, bool on_exec, size_t tra
 		attr->sample_type |= sample_type;
 		attr->sample_id_all = true;
 		attr->read_format = PERF_FORMAT_ID | (counts_lost ? PERF_FORMAT_LOST : 0);
-		attr->inherit = choice_or(options->inherit, target->pids.count || !target->tids.count);
+		attr->inherit =
+			choice_or(options->inherit, target->pids.count || !target->tids.count);
 		attr->use_clockid = options->use_clock;
 		attr->clockid = options->clock;
 		/* The rest of a group runs whenever its leader does. */

@@ -87,7 +87,8 @@ static void put_file_attrs(struct writer *writer, const struct counters *counter
 		ids[i].size = put_event_ids(out, counters, i) * sizeof(u64);
 	}
 	header->attr_size = events->items[0].attr.size + sizeof(*ids);
-	header->attrs = (struct file_section){ output_size(out), events->count * header->attr_size };
+	header->attrs =
+		(struct file_section){ output_size(out), events->count * header->attr_size };
 	for (size_t i = 0; i < events->count; i++) {
 		output_bytes(out, &events->items[i].attr, events->items[i].attr.size);
 		output_bytes(out, &ids[i], sizeof(*ids));
@@ -142,7 +143,8 @@ static void put_file_start(struct writer *writer, const struct counters *counter
 	memcpy(writer->pending.start, header, sizeof(*header));
 }
 
-static struct error *put_pipe_attr(struct output *out, const struct counters *counters, size_t index)
+static struct error *put_pipe_attr(struct output *out, const struct counters *counters,
+				   size_t index)
 {
 	const struct event *event = &counters->events->items[index];
 	size_t start = put_record_start(out, RECORD_HEADER_ATTR, 0);

@@ -31,7 +31,8 @@ void writer_deinit(struct writer *writer);
 /* Writes everything that comes before the records. */
 MUST_CHECK struct error *writer_start(struct writer *writer, const struct counters *counters);
 /* Appends whole records. */
-MUST_CHECK struct error *writer_add_records(struct writer *writer, const void *records, size_t size);
+MUST_CHECK struct error *writer_add_records(struct writer *writer, const void *records,
+					    size_t size);
 /* Promises that no later record is older than any that came before the previous round's end. */
 MUST_CHECK struct error *writer_end_round(struct writer *writer);
 /*

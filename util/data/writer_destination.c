@@ -78,11 +78,12 @@ struct error *destination_init(struct destination *destination, const char *name
 	if (stat(name, &status))
 		return NULL;
 	destination->takes_stdout = !S_ISCHR(status.st_mode) && is_open_as(&status, STDOUT_FILENO);
-	if (S_ISREG(status.st_mode))
+	/* /dev/fd can lead to a regular file that has no name. */
+	if (S_ISREG(status.st_mode) && !access(destination->path, F_OK))
 		return NULL;
 	if (S_ISBLK(status.st_mode))
 		return error_new("%s is a block device, which a recording would overwrite", name);
-	return adopt_stream(destination, open(name, O_WRONLY | O_CLOEXEC | O_NOCTTY));
+	return adopt_stream(destination, open(name, O_WRONLY | O_TRUNC | O_CLOEXEC | O_NOCTTY));
 }
 
 /*

@@ -72,8 +72,8 @@ static bool weaken(struct event *event, int errnum, struct arena *arena)
 {
 	struct perf_event_attr *attr = &event->attr;
 	bool denied = errnum == EACCES || errnum == EPERM;
-	bool absent = errnum == ENOENT || errnum == ENODEV || errnum == ENXIO ||
-		      errnum == EOPNOTSUPP;
+	bool absent =
+		errnum == ENOENT || errnum == ENODEV || errnum == ENXIO || errnum == EOPNOTSUPP;
 
 	if (denied && !attr->exclude_kernel && !event->levels_chosen) {
 		/* Kernel frames need the same privilege as kernel samples. */
@@ -193,7 +193,12 @@ void counter_disable(const struct counter *counter)
 
 u64 counter_read_lost(const struct counters *counters, const struct counter *counter)
 {
-	enum { VALUE, ID, LOST, ENTRY_WORDS };
+	enum {
+		VALUE,
+		ID,
+		LOST,
+		ENTRY_WORDS
+	};
 	const struct event *event = &counters->events->items[counter->event];
 	bool whole_group = event->attr.read_format & PERF_FORMAT_GROUP;
 	/* A group's entries follow their number. */

@@ -224,6 +224,7 @@ void event_name_offer_all(struct nearest *nearest, struct arena *arena)
 	for (u64 cache = 0; cache < ARRAY_SIZE(cache_names); cache++)
 		for (u64 op = 0; op < ARRAY_SIZE(cache_op_names); op++)
 			for (u64 result = 0; result < 2 && cache_has_op(cache, op); result++)
-				nearest_offer(nearest, cache_event_name(
-							       arena, cache_config(cache, op, result)));
+				nearest_offer(
+					nearest,
+					cache_event_name(arena, cache_config(cache, op, result)));
 }

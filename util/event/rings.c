@@ -21,8 +21,9 @@ void rings_deinit(struct rings *rings)
 static int map_all(struct rings *rings)
 {
 	vec_for_each(ring, &rings->all) {
-		void *memory = mmap(NULL, rings->size + (size_t)getpagesize(),
-				    PROT_READ | PROT_WRITE, MAP_SHARED, ring_poll_fd(rings, ring), 0);
+		void *memory =
+			mmap(NULL, rings->size + (size_t)getpagesize(), PROT_READ | PROT_WRITE,
+			     MAP_SHARED, ring_poll_fd(rings, ring), 0);
 
 		if (memory == MAP_FAILED) {
 			int errnum = errno;
@@ -72,7 +73,7 @@ struct error *rings_map(struct rings *rings, const struct counters *counters, si
 	return NULL;
 }
 
-void rings_drain(const struct rings *rings, struct output *out)
+void rings_drain(struct rings *rings, struct output *out)
 {
 	vec_for_each(ring, &rings->all) {
 		struct perf_event_mmap_page *control = ring->control;
@@ -82,6 +83,7 @@ void rings_drain(const struct rings *rings, struct output *out)
 		size_t start = control->data_tail & (rings->size - 1);
 		size_t before_wrap = MIN(size, rings->size - start);
 
+		rings->filled_up |= rings->size - size <= UINT16_MAX;
 		output_bytes(out, data + start, before_wrap);
 		output_bytes(out, data, size - before_wrap);
 		__atomic_store_n(&control->data_tail, head, __ATOMIC_RELEASE);

@@ -16,6 +16,8 @@ struct rings {
 	VEC(struct ring) all;
 	/* The bytes of data in each. */
 	size_t size;
+	/* A ring has been found without room for the longest record. */
+	bool filled_up;
 };
 
 /*
@@ -27,7 +29,7 @@ MUST_CHECK struct error *rings_map(struct rings *rings, const struct counters *c
 void rings_deinit(struct rings *rings);
 
 /* Moves the whole records that each ring holds to `out`, one ring after another. */
-void rings_drain(const struct rings *rings, struct output *out);
+void rings_drain(struct rings *rings, struct output *out);
 /* The descriptor to poll for a ring, or -1 when none of its tasks is left. */
 int ring_poll_fd(const struct rings *rings, const struct ring *ring);
 /* Moves on to the ring's next counter, after that descriptor has hung up. */

@@ -68,7 +68,8 @@ struct error *target_check(const struct target *target, const number_set *online
 		if (!number_set_has(online, *cpu)) {
 			AUTO_FREE char *list = file_read_value(ONLINE_CPUS);
 
-			return error_new("CPU %u is not online; the online CPUs are %s", *cpu, list);
+			return error_new("CPU %u is not online; the online CPUs are %s", *cpu,
+					 list);
 		}
 	TRY(check_tasks(&target->pids, "process"));
 	return check_tasks(&target->tids, "thread");
@@ -98,8 +99,8 @@ struct error *cgroup_open(const char *name, int *fd)
 	if (!root)
 		return error_new("no cgroup file system with the perf_event controller is mounted");
 
-	AUTO_FREE char *path = starts_with(name, root) ? xstrdup(name)
-						       : xasprintf("%s/%s", root, name);
+	AUTO_FREE char *path =
+		starts_with(name, root) ? xstrdup(name) : xasprintf("%s/%s", root, name);
 
 	*fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	return *fd < 0 ? error_errno(errno, "cannot open the cgroup %s", path) : NULL;
