@@ -175,7 +175,7 @@ static struct error *set_clock(void *field, const char *arg)
 {
 	struct capture_options *options = field;
 	const char *name = strncasecmp(arg, "CLOCK_", 6) ? arg : arg + 6;
-	u64 clock;
+	u64 clock = 0;
 
 	TRY(isdigit((u8)*arg) ? parse_u64(arg, INT32_MAX, &clock)
 			      : parse_keyword(clocks, "clock", name, &clock));

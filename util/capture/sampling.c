@@ -69,8 +69,7 @@ static void set_rate(struct event *event, const struct capture_options *options,
 
 	attr->freq = options->frequency_hz || (!options->period && !event->tracepoint);
 	attr->sample_period = attr->freq ? frequency_hz : options->period ?: 1;
-	/* With PERIOD, a software event or tracepoint ignores a fixed period and samples each hit.
-	 */
+	/* With PERIOD, software events and tracepoints sample each hit, whatever the period. */
 	if (attr->freq || (event->tracepoint && attr->sample_period == 1))
 		attr->sample_type |= PERF_SAMPLE_PERIOD;
 }

@@ -127,10 +127,11 @@ struct error *destination_commit(struct destination *destination)
 	struct stat status;
 
 	if (destination->temporary) {
-		AUTO_FREE char *old = xasprintf("%s.old", path);
+		AUTO_FREE char *backup = xasprintf("%s.old", path);
 
-		if (!stat(path, &status) && status.st_size && rename(path, old))
-			return error_errno(errno, "cannot keep the previous %s as %s", path, old);
+		if (!stat(path, &status) && status.st_size && rename(path, backup))
+			return error_errno(errno, "cannot keep the previous %s as %s", path,
+					   backup);
 		if (rename(destination->temporary, path))
 			return error_errno(errno, "cannot create %s", destination->name);
 	}

@@ -121,7 +121,7 @@ static void output_modifiers(struct output *out, const struct perf_event_attr *a
 		output_str(out, attr->exclude_user ? "" : "u");
 		output_str(out, attr->exclude_hv ? "" : "h");
 	}
-	output_repeat(out, 'p', attr->precise_ip);
+	output_repeat(out, 'p', (long)attr->precise_ip);
 	/* Linux perf leaves guests out by default only when it is given one of the above. */
 	if (attr->exclude_host || attr->exclude_guest == (some_levels || attr->precise_ip)) {
 		output_str(out, attr->exclude_host ? "" : "H");

@@ -136,8 +136,7 @@ static struct error *parse_modifiers(struct parser *parser, size_t first)
 	TRY(check_modifiers(parser, word));
 	for (size_t i = first; i < events->count; i++) {
 		apply_modifiers(&events->items[i], word.text);
-		/* Linux perf leaves a group's :S out of its events' names, and scripts match them.
-		 */
+		/* As in Linux perf, :S is no part of a name. */
 		if (strcmp(word.text, "S") != 0)
 			event_name_add_modifiers(&events->items[i], &events->arena, word.text);
 	}

@@ -63,7 +63,7 @@ struct error *rings_map(struct rings *rings, const struct counters *counters, si
 		}
 	TRY(map_largest(rings));
 	vec_for_each(counter, &counters->all) {
-		const struct counter *owner = owner_on_cpu.items[counter->cpu];
+		const struct counter *owner = *vec_at_grown(&owner_on_cpu, counter->cpu);
 
 		if (counter != owner && ioctl(counter->fd, PERF_EVENT_IOC_SET_OUTPUT, owner->fd))
 			return error_errno(errno, "cannot send %s to the ring buffer of CPU %u",
