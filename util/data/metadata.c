@@ -231,7 +231,8 @@ void metadata_name_events(struct recording *recording)
 
 		if (!event->name && event->attr.type == PERF_TYPE_TRACEPOINT) {
 			tracepoints = tracepoints ?: tracepoints_create(recording);
-			name_event(recording, event, tracepoints_name(tracepoints, event->attr.config) ?: "");
+			name_event(recording, event,
+				   tracepoints_name(tracepoints, event->attr.config) ?: "");
 		}
 		if (!event->name) {
 			AUTO_FREE char *name = event_attr_name(&event->attr);

@@ -72,7 +72,7 @@ void session_warn(struct session *session)
 
 	if (lost)
 		log_warning("%" PRIu64 " samples (%.2f%%) were lost while recording; a larger -m "
-				       "or a lower -F avoids that",
+			    "or a lower -F avoids that",
 			    lost,
 			    100.0 * (double)lost / ((double)lost + (double)session->sample_count));
 	objects_warn(session->objects);
