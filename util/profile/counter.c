@@ -16,18 +16,19 @@ struct counter *counter_create(struct profile *profile)
 		.stacks = &counter->stacks,
 		.limit = (profile->options.max_stack ?: SIZE_MAX) - 1,
 	};
-	intern_index_grow(&counter->locations.all.index);
+	leaves_init(&counter->leaves, &counter->locations, &counter->stacks);
 	return counter;
 }
 
 void counter_destroy(struct counter *counter)
 {
-	intern_deinit(&counter->locations.all);
+	locations_deinit(&counter->locations);
 	stacks_deinit(&counter->stacks);
 	vec_deinit(&counter->stand_ins);
 	intern_deinit(&counter->comms);
 	vec_deinit(&counter->identity_of_comm);
 	callers_deinit(&counter->callers);
+	leaves_deinit(&counter->leaves);
 	vec_deinit(&counter->chain);
 
 	free(counter);
@@ -67,60 +68,26 @@ static ALWAYS_INLINE u32 find_root(struct counter *counter, struct context conte
 	return counter->last_root;
 }
 
-static void add_weight(struct counter *counter, u32 stack, u64 period)
-{
-	weight_add(&counter->stacks.nodes.items[stack].self, (struct weight){ period, 1 });
-}
-
-/*
- * Sampled addresses are too many for the cache. Each step therefore runs over the whole batch and
- * fetches what the next step needs, so that the misses overlap.
- */
-void counter_flush(struct counter *counter)
-{
-	const struct waiting_sample *samples = counter->waiting;
-	u32 locations[ARRAY_SIZE(counter->waiting)];
-	size_t count = counter->waiting_count;
-
-	for (size_t i = 0; i < count; i++)
-		locations_prefetch(&counter->locations, &samples[i].location, PREFETCH_ITEM);
-	for (size_t i = 0; i < count; i++) {
-		locations[i] = locations_intern(&counter->locations, samples[i].location);
-		stacks_prefetch(&counter->stacks, samples[i].callers, locations[i], PREFETCH_SLOT);
-	}
-	for (size_t i = 0; i < count; i++)
-		stacks_prefetch(&counter->stacks, samples[i].callers, locations[i], PREFETCH_ITEM);
-	for (size_t i = 0; i < count; i++)
-		add_weight(counter,
-			   stacks_extend(&counter->stacks, samples[i].callers, &locations[i], 1),
-			   samples[i].period);
-	counter->waiting_count = 0;
-}
-
 static void add_sample(struct counter *counter, u32 root, struct thread *thread,
 		       const struct record *record)
 {
 	struct profile *profile = counter->profile;
-	struct waiting_sample *sample = &counter->waiting[counter->waiting_count++];
+	u32 callers = root;
 	u64 ip = record->sample.ip;
 	u32 cpumode = record_cpumode(record);
 
-	sample->callers = root;
 	if (profile->options.detail & DETAIL_CHAIN || UNLIKELY(!record->event->in_sample.ip)) {
 		struct caller_chain rest =
 			callers_split(record, sample_chain(record, &counter->chain), &ip, &cpumode);
 
 		if (profile->options.detail & DETAIL_CHAIN)
-			sample->callers = callers_find(&counter->callers, root, thread, rest);
+			callers = callers_find(&counter->callers, root, thread, rest);
 	}
 
 	struct location_scope scope = location_scope(&profile->session->tasks, thread, cpumode);
 
-	sample->location = location_resolve(&counter->locations, &scope, ip, false);
-	sample->period = record->sample.period;
-	locations_prefetch(&counter->locations, &sample->location, PREFETCH_SLOT);
-	if (counter->waiting_count == ARRAY_SIZE(counter->waiting))
-		counter_flush(counter);
+	leaves_add(&counter->leaves, location_resolve(&counter->locations, &scope, ip, false),
+		   callers, record->sample.period);
 }
 
 /* A branch does not say whose addresses it holds, so they are the kernel's only if it maps them. */
@@ -153,10 +120,11 @@ static void add_branches(struct counter *counter, struct context context, struct
 
 		if (profile->options.detail & DETAIL_BRANCH_FLAGS)
 			context.branch_flags = branch->flags & BRANCH_FLAGS_MASK;
-		add_weight(counter,
-			   stacks_extend(&counter->stacks, find_root(counter, context), ends,
-					 ARRAY_SIZE(ends)),
-			   1);
+
+		u32 stack = stacks_extend(&counter->stacks, find_root(counter, context), ends,
+					  ARRAY_SIZE(ends));
+
+		weight_add(&counter->stacks.nodes.items[stack].self, (struct weight){ 1, 1 });
 		weight_add(&profile->channels.all.items[context.channel].total,
 			   (struct weight){ 1, 1 });
 	}

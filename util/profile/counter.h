@@ -3,14 +3,8 @@
 
 #include "util/data/chain.h"
 #include "util/profile/callers.h"
+#include "util/profile/leaves.h"
 #include "util/profile/profile.h"
-
-/* A sample that waits for the memory that its look-ups will touch. */
-struct waiting_sample {
-	struct location location;
-	u32 callers;
-	u64 period;
-};
 
 struct counter {
 	struct profile *profile;
@@ -25,13 +19,10 @@ struct counter {
 	u32 last_root;
 	struct callers callers;
 	chain_buffer chain;
-	struct waiting_sample waiting[256];
-	size_t waiting_count;
+	struct leaves leaves;
 };
 
 struct counter *counter_create(struct profile *profile);
 void counter_destroy(struct counter *counter);
 
 void counter_add(struct counter *counter, struct thread *thread, const struct record *sample);
-/* Must come before the stacks are read. */
-void counter_flush(struct counter *counter);

@@ -27,6 +27,8 @@ struct cached_location {
 struct locations {
 	struct objects *objects;
 	INTERN(struct location) all;
+	/* By object: its symbols have been asked for. */
+	VEC(bool) expected;
 	/* No view needs more than the object, so each object is one location. */
 	bool objects_only;
 	struct cached_location cache[1 << LOCATION_CACHE_BITS];
@@ -64,7 +66,20 @@ static ALWAYS_INLINE struct location location_resolve(const struct locations *lo
 				  exact && is_return };
 }
 
-/* A new location starts the loading of the symbols that will name it. */
+/* Starts loading the symbols that will name a location. */
+static ALWAYS_INLINE void locations_expect(struct locations *locations, struct location location)
+{
+	if (location.object == NO_ID || locations->objects_only)
+		return;
+
+	bool *expected = vec_at_grown(&locations->expected, location.object);
+
+	if (UNLIKELY(!*expected))
+		object_prefetch(objects_at(locations->objects, location.object));
+	*expected = true;
+}
+
+void locations_deinit(struct locations *locations);
 u32 locations_intern(struct locations *locations, struct location location);
 
 static ALWAYS_INLINE void locations_prefetch(const struct locations *locations,
@@ -88,6 +103,7 @@ static ALWAYS_INLINE u32 locations_find(struct locations *locations,
 		struct location location =
 			location_resolve(locations, scope, runtime_addr, is_return);
 
+		locations_expect(locations, location);
 		*cached = (struct cached_location){ runtime_addr, scope_id,
 						    locations_intern(locations, location) };
 	}

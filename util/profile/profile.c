@@ -10,7 +10,7 @@ static void name_stacks(struct profile *profile, struct counter *counter)
 		frames_name(&profile->frames, &counter->locations, profile->session->objects);
 	AUTO_FREE bool *wanted = xcalloc(profile->contexts.count, sizeof(*wanted));
 
-	intern_deinit(&counter->locations.all);
+	locations_deinit(&counter->locations);
 	for (size_t id = 0; id < profile->contexts.count; id++)
 		wanted[id] =
 			filter_keeps_task(profile->options.filter,
@@ -32,7 +32,7 @@ static struct error *count_samples(struct profile *profile, struct counter *coun
 		    filter_keeps_moment(profile->options.filter, &record->id))
 			counter_add(counter, session->thread, record);
 	}
-	counter_flush(counter);
+	leaves_flush(&counter->leaves);
 	channels_update(&profile->channels, session->recording);
 	return NULL;
 }
