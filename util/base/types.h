@@ -31,6 +31,8 @@ typedef u64 unaligned_u64 __attribute__((aligned(1), may_alias));
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define ALWAYS_INLINE inline __attribute__((always_inline))
+/* Keeps a rare path from costing its caller saved registers. */
+#define NOINLINE __attribute__((noinline))
 #define CLEANUP(function) __attribute__((cleanup(function)))
 #define MUST_CHECK __attribute__((warn_unused_result))
 #define PRINTF_LIKE(index, first) __attribute__((format(printf, index, first)))

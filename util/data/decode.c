@@ -6,12 +6,6 @@
 #define BRANCH_WORDS (sizeof(struct branch) / sizeof(u64))
 #define MMAP2_ID_SIZE 24
 
-#define RARE_FIELDS                                                                  \
-	(PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER | \
-	 PERF_SAMPLE_WEIGHT_TYPE | PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_TRANSACTION |  \
-	 PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_CGROUP |        \
-	 PERF_SAMPLE_DATA_PAGE_SIZE | PERF_SAMPLE_CODE_PAGE_SIZE)
-
 void decoder_deinit(struct decoder *decoder)
 {
 	free(decoder->scratch);
@@ -171,52 +165,22 @@ bool decode_counter(const struct record *record, bool swap, size_t index,
 	return !counts.overrun;
 }
 
-static ALWAYS_INLINE u64 field_or(const u8 *base, u8 offset, bool swap, u64 otherwise)
+static bool decode_sample(struct decoder *decoder, struct record *record, bool swap)
 {
-	return offset ? load_u64(base + offset, swap) : otherwise;
-}
-
-static ALWAYS_INLINE void decode_id(const struct field_offsets *offsets, const u8 *base, bool swap,
-				    struct sample_id *id)
-{
-	id->pid = offsets->tid ? (s32)load_u32(base + offsets->tid, swap) : -1;
-	id->tid = offsets->tid ? (s32)load_u32(base + offsets->tid + sizeof(u32), swap) : -1;
-	id->time_ns = field_or(base, offsets->time, swap, 0);
-	id->id = field_or(base, offsets->id, swap, 0);
-	id->cpu = offsets->cpu ? load_u32(base + offsets->cpu, swap) : NO_CPU;
-}
-
-static ALWAYS_INLINE bool decode_sample(struct decoder *decoder, struct record *record, bool swap)
-{
-	const struct perf_event_attr *attr = &record->event->attr;
-	const struct field_offsets offsets = record->event->in_sample;
-	const u8 *bytes = record->bytes;
+	const struct recorded_event *event = record->event;
 	struct sample *sample = &record->sample;
-	struct cursor body = { bytes, bytes + record->size, swap, false };
-	u64 type = attr->sample_type;
+	struct cursor body = cursor_over(record->bytes, record->size, swap);
 
-	if (!cursor_take(&body, offsets.end))
+	if (!decode_fixed_fields(&body, record))
 		return false;
-	decode_id(&offsets, bytes, swap, &record->id);
-	sample->ip = field_or(bytes, offsets.ip, swap, 0);
-	if (offsets.period)
-		sample->period = load_u64(bytes + offsets.period, swap);
-	else
-		sample->period = attr->freq || !attr->sample_period ? 1 : attr->sample_period;
-	if (UNLIKELY(type & (PERF_SAMPLE_ADDR | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_READ))) {
-		sample->extras.addr = field_or(bytes, offsets.addr, swap, 0);
-		sample->extras.stream_id = field_or(bytes, offsets.stream_id, swap, 0);
-		if (type & PERF_SAMPLE_READ)
-			body = take_counts(body, attr->read_format, &sample->extras);
-	}
-	sample->chain =
-		type & PERF_SAMPLE_CALLCHAIN ? take_chain(decoder, &body) : (struct chain){};
-	sample->raw_size = type & PERF_SAMPLE_RAW ? cursor_u32(&body) : 0;
-	sample->raw = sample->raw_size ? cursor_take(&body, sample->raw_size) : NULL;
-	sample->branches = NULL;
-	sample->branch_count = 0;
-	return UNLIKELY(type & RARE_FIELDS) ? decode_rare_fields(decoder, body, attr, sample)
-					    : !body.overrun;
+	sample->extras.addr = field_or(record->bytes, event->in_sample.addr, swap, 0);
+	sample->extras.stream_id = field_or(record->bytes, event->in_sample.stream_id, swap, 0);
+	if (event->attr.sample_type & PERF_SAMPLE_READ)
+		body = take_counts(body, event->attr.read_format, &sample->extras);
+	decode_chain_and_raw(&body, record);
+	if (swap && !body.overrun)
+		sample->chain.ips = swap_words(decoder, sample->chain.ips, sample->chain.count);
+	return decode_rare_fields(decoder, body, &event->attr, sample);
 }
 
 static void decode_mmap(struct cursor *body, struct record *record)
@@ -334,14 +298,8 @@ bool decode_record(struct decoder *decoder, const u8 *bytes, const struct record
 	bool swap = decoder->recording->swapped;
 
 	decoder->scratch_used = 0;
-	record->type = load_u32(bytes, swap);
-	record->misc = load_u16(bytes + offsetof(struct perf_event_header, misc), swap);
-	record->size = load_u16(bytes + offsetof(struct perf_event_header, size), swap);
-	record->bytes = bytes;
-	record->event = event;
-	if (UNLIKELY(record->type != PERF_RECORD_SAMPLE || !event))
-		return decode_other(decoder, record, swap);
-	/* Two copies, so that the usual one has no tests of byte order. */
-	return LIKELY(!swap) ? decode_sample(decoder, record, false)
-			     : decode_sample(decoder, record, true);
+	decode_header(bytes, event, swap, record);
+	if (record->type == PERF_RECORD_SAMPLE && event)
+		return decode_sample(decoder, record, swap);
+	return decode_other(decoder, record, swap);
 }

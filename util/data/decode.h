@@ -76,6 +76,79 @@ static ALWAYS_INLINE u64 record_find_time(const struct recorded_event *event, co
 	return time_ns == UINT64_MAX ? 0 : time_ns;
 }
 
+static ALWAYS_INLINE u64 field_or(const u8 *base, u8 offset, bool swap, u64 otherwise)
+{
+	return offset ? load_u64(base + offset, swap) : otherwise;
+}
+
+static ALWAYS_INLINE void decode_id(const struct field_offsets *offsets, const u8 *base, bool swap,
+				    struct sample_id *id)
+{
+	id->pid = offsets->tid ? (s32)load_u32(base + offsets->tid, swap) : -1;
+	id->tid = offsets->tid ? (s32)load_u32(base + offsets->tid + sizeof(u32), swap) : -1;
+	id->time_ns = field_or(base, offsets->time, swap, 0);
+	id->id = field_or(base, offsets->id, swap, 0);
+	id->cpu = offsets->cpu ? load_u32(base + offsets->cpu, swap) : NO_CPU;
+}
+
+static ALWAYS_INLINE void decode_header(const u8 *bytes, const struct recorded_event *event,
+					bool swap, struct record *record)
+{
+	record->type = load_u32(bytes, swap);
+	record->misc = load_u16(bytes + offsetof(struct perf_event_header, misc), swap);
+	record->size = load_u16(bytes + offsetof(struct perf_event_header, size), swap);
+	record->bytes = bytes;
+	record->event = event;
+}
+
+/* Steps over the start of a sample, from its header on. */
+static ALWAYS_INLINE bool decode_fixed_fields(struct cursor *body, struct record *record)
+{
+	const struct recorded_event *event = record->event;
+	const u8 *bytes = cursor_take(body, event->in_sample.end);
+
+	if (UNLIKELY(body->overrun))
+		return false;
+	decode_id(&event->in_sample, bytes, body->swap, &record->id);
+	record->sample.ip = field_or(bytes, event->in_sample.ip, body->swap, 0);
+	record->sample.period =
+		field_or(bytes, event->in_sample.period, body->swap, event->fixed_period);
+	return true;
+}
+
+/* Leaves the chain in the file's byte order, and the sample without branches. */
+static ALWAYS_INLINE void decode_chain_and_raw(struct cursor *body, struct record *record)
+{
+	struct sample *sample = &record->sample;
+	u64 type = record->event->attr.sample_type;
+
+	sample->chain.count = sample->raw_size = sample->branch_count = 0;
+	if (type & PERF_SAMPLE_CALLCHAIN) {
+		sample->chain.count = cursor_u64(body);
+		sample->chain.ips = cursor_take_array(body, sample->chain.count, sizeof(u64));
+	}
+	if (type & PERF_SAMPLE_RAW) {
+		sample->raw_size = cursor_u32(body);
+		sample->raw = cursor_take(body, sample->raw_size);
+	}
+}
+
+/* The quick way for a sample of an event that is_common. Returns false for any other record. */
+static ALWAYS_INLINE bool decode_common_sample(const u8 *bytes, const struct recorded_event *event,
+					       struct record *record)
+{
+	if (UNLIKELY(!event || !event->is_common || load_u32(bytes, false) != PERF_RECORD_SAMPLE))
+		return false;
+	decode_header(bytes, event, false, record);
+
+	struct cursor body = { bytes, bytes + record->size, false, false };
+
+	if (!decode_fixed_fields(&body, record))
+		return false;
+	decode_chain_and_raw(&body, record);
+	return !body.overrun;
+}
+
 /* Returns false if the record is too short for its fields. Without an event, only the header. */
 bool decode_record(struct decoder *decoder, const u8 *bytes, const struct recorded_event *event,
 		   struct record *record);

@@ -45,6 +45,45 @@ static ALWAYS_INLINE void add_kernel_record(struct queue *queue, const u8 *bytes
 	order_add(&queue->order, (struct order_entry){ time_ns, bytes, event });
 }
 
+/*
+ * Queues the samples at the start of the window for as long as they are in time order and there is
+ * room. That is nearly all records, so this loop keeps its state in registers.
+ */
+static void add_run_of_samples(struct queue *queue)
+{
+	const struct recording *recording = queue->stream.recording;
+	struct order *order = &queue->order;
+	struct window window = *queue->stream.current;
+	size_t count = order->entries.count;
+	u64 last_ns = order->last_ns;
+
+	for (; count < order->entries.capacity; count++) {
+		const u8 *bytes = window_take(&window, false);
+
+		if (!bytes)
+			break;
+		__builtin_prefetch(bytes + PREFETCH_DISTANCE);
+
+		size_t size = (size_t)(window.at - bytes);
+		const struct recorded_event *event =
+			raw_record_type(bytes, false) == PERF_RECORD_SAMPLE
+				? record_find_event(recording, bytes, size, true)
+				: NULL;
+		u64 time_ns = event ? record_find_time(event, bytes, size, true, false) : 0;
+
+		if (!event || time_ns < last_ns) {
+			window.at = bytes;
+			break;
+		}
+		order->entries.items[count] =
+			(struct order_entry){ last_ns = time_ns, bytes, event };
+	}
+	queue->stream.current->at = window.at;
+	order->entries.count = count;
+	order->last_ns = last_ns;
+	queue->newest_ns = MAX(queue->newest_ns, last_ns);
+}
+
 /* Reads until a round or a batch is complete, or if `to_sample` until the first sample. */
 static struct error *read_round(struct queue *queue, bool to_sample)
 {
@@ -70,6 +109,8 @@ static struct error *read_round(struct queue *queue, bool to_sample)
 			add_kernel_record(queue, bytes, PERF_RECORD_SAMPLE, by_time);
 			if (UNLIKELY(to_sample))
 				return NULL;
+			if (by_time && !stream->swap)
+				add_run_of_samples(queue);
 			continue;
 		}
 		if (is_kernel_record(type)) {

@@ -166,7 +166,7 @@ static struct error *finish(struct reader *reader)
 	return NULL;
 }
 
-struct error *reader_next(struct reader *reader, const struct record **result)
+static NOINLINE struct error *next_in_general(struct reader *reader, const struct record **result)
 {
 	struct record *record = &reader->record;
 	const struct order_entry *entry;
@@ -175,7 +175,6 @@ struct error *reader_next(struct reader *reader, const struct record **result)
 	if (UNLIKELY(reader->group_reader) && next_group_member(reader))
 		return NULL;
 	while ((entry = queue_next(&reader->queue))) {
-		order_prefetch(&reader->queue.order);
 
 		bool decoded = decode_record(&reader->decoder, entry->bytes, entry->event, record);
 
@@ -187,4 +186,23 @@ struct error *reader_next(struct reader *reader, const struct record **result)
 	}
 	*result = NULL;
 	return finish(reader);
+}
+
+struct error *reader_next(struct reader *reader, const struct record **result)
+{
+	struct order *order = &reader->queue.order;
+	struct record *record = &reader->record;
+
+	if (UNLIKELY(order->next == order->ready || reader->group_reader))
+		return next_in_general(reader, result);
+
+	const struct order_entry *entry = &order->entries.items[order->next];
+
+	order_prefetch(order);
+	if (UNLIKELY(!decode_common_sample(entry->bytes, entry->event, record) ||
+		     chain_is_deferred(record->sample.chain)))
+		return next_in_general(reader, result);
+	order->next++;
+	*result = record;
+	return NULL;
 }

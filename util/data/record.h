@@ -79,7 +79,7 @@ struct sample_extras {
 	u64 code_page_size;
 };
 
-/* Absent fields are 0 or empty, except in `extras`. */
+/* Absent fields are 0, except in `extras`. An empty array's pointer means nothing. */
 struct sample {
 	u64 ip;
 	/* The event's fixed period where samples carry none, and 1 if it has neither. */

@@ -137,6 +137,8 @@ struct error *recording_add_event(struct recording *recording, struct cursor att
 	event->group_size = 1;
 	event->in_sample = plan_sample(event->attr.sample_type);
 	event->in_trailer = plan_trailer(event->attr.sample_id_all ? event->attr.sample_type : 0);
+	event->fixed_period = event->attr.freq ? 1 : event->attr.sample_period ?: 1;
+	event->is_common = !attr.swap && !(event->attr.sample_type & ~COMMON_FIELDS);
 	vec_push(&recording->events, event);
 	while (cursor_left(&ids) >= sizeof(u64))
 		recording_add_id(recording, event, cursor_u64(&ids));

@@ -14,6 +14,11 @@
 
 #define MAX_RECORDED_EVENTS 65536
 
+#define COMMON_FIELDS                                                                    \
+	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |  \
+	 PERF_SAMPLE_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN | \
+	 PERF_SAMPLE_RAW)
+
 /* Byte offsets of a record's fixed fields, worked out once for each event. 0 means absent. */
 struct field_offsets {
 	u8 ip;
@@ -46,6 +51,10 @@ struct recorded_event {
 	struct field_offsets in_sample;
 	/* In the trailer of other records, counted from 8 bytes before the trailer. */
 	struct field_offsets in_trailer;
+	/* The period of samples that carry none. */
+	u64 fixed_period;
+	/* Its samples are in host byte order and have only COMMON_FIELDS. */
+	bool is_common;
 };
 
 /* An entry of the build-id feature, or a HEADER_BUILD_ID record. */

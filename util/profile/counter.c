@@ -9,7 +9,7 @@ struct counter *counter_create(struct profile *profile)
 	counter->profile = profile;
 	counter->locations.objects = profile->session->objects;
 	counter->locations.objects_only = !(profile->options.detail & DETAIL_SYMBOL);
-	counter->last_context.channel = NO_ID;
+
 	counter->callers = (struct callers){
 		.tasks = &profile->session->tasks,
 		.locations = &counter->locations,
@@ -35,7 +35,7 @@ void counter_destroy(struct counter *counter)
 }
 
 /* The first identity with the thread's name, so that a build's many compilers share one tree. */
-static ALWAYS_INLINE u32 find_stand_in(struct counter *counter, const struct thread *thread)
+static u32 find_stand_in(struct counter *counter, const struct thread *thread)
 {
 	const struct profile *profile = counter->profile;
 
@@ -55,39 +55,49 @@ static ALWAYS_INLINE u32 find_stand_in(struct counter *counter, const struct thr
 	return *stand_in - 1;
 }
 
-static ALWAYS_INLINE u32 find_root(struct counter *counter, struct context context)
+static u32 find_root(struct counter *counter, struct context context)
 {
-	const struct context *last = &counter->last_context;
-
-	if (context.channel != last->channel || context.identity != last->identity ||
-	    context.cpu != last->cpu || context.branch_flags != last->branch_flags) {
-		counter->last_context = context;
-		counter->last_root =
-			stacks_root(&counter->stacks, intern(&counter->profile->contexts, context));
-	}
-	return counter->last_root;
+	return stacks_root(&counter->stacks, intern(&counter->profile->contexts, context));
 }
 
-static void add_sample(struct counter *counter, u32 root, struct thread *thread,
-		       const struct record *record)
+static NOINLINE void change_context(struct counter *counter, const struct thread *thread,
+				    const struct recorded_event *event, u32 cpu)
 {
-	struct profile *profile = counter->profile;
-	u32 callers = root;
-	u64 ip = record->sample.ip;
-	u32 cpumode = record_cpumode(record);
+	struct channels *channels = &counter->profile->channels;
 
-	if (profile->options.detail & DETAIL_CHAIN || UNLIKELY(!record->event->in_sample.ip)) {
-		struct caller_chain rest =
-			callers_split(record, sample_chain(record, &counter->chain), &ip, &cpumode);
+	if (event->index >= channels->of_event.count)
+		channels_update(channels, counter->profile->session->recording);
+	counter->event = event;
+	counter->identity = thread->identity;
+	counter->context = (struct context){ channels->of_event.items[event->index],
+					     find_stand_in(counter, thread), cpu, 0 };
+	counter->root = find_root(counter, counter->context);
+	counter->total = &channels->all.items[counter->context.channel].total;
+}
 
-		if (profile->options.detail & DETAIL_CHAIN)
-			callers = callers_find(&counter->callers, root, thread, rest);
-	}
-
-	struct location_scope scope = location_scope(&profile->session->tasks, thread, cpumode);
+static ALWAYS_INLINE void add_leaf(struct counter *counter, u32 callers, struct thread *thread,
+				   u32 cpumode, u64 ip, u64 period)
+{
+	struct location_scope scope =
+		location_scope(&counter->profile->session->tasks, thread, cpumode);
 
 	leaves_add(&counter->leaves, location_resolve(&counter->locations, &scope, ip, false),
-		   callers, record->sample.period);
+		   callers, period);
+	weight_add(counter->total, (struct weight){ period, 1 });
+}
+
+static NOINLINE void add_from_chain(struct counter *counter, struct thread *thread,
+				    const struct record *record)
+{
+	u64 ip = record->sample.ip;
+	u32 cpumode = record_cpumode(record);
+	struct caller_chain rest =
+		callers_split(record, sample_chain(record, &counter->chain), &ip, &cpumode);
+	u32 callers = counter->root;
+
+	if (counter->profile->options.detail & DETAIL_CHAIN)
+		callers = callers_find(&counter->callers, callers, thread, rest);
+	add_leaf(counter, callers, thread, cpumode, ip, record->sample.period);
 }
 
 /* A branch does not say whose addresses it holds, so they are the kernel's only if it maps them. */
@@ -103,10 +113,11 @@ static u32 locate_branch_end(struct counter *counter, struct thread *thread, u64
 	return locations_find(&counter->locations, &scope, addr, false);
 }
 
-static void add_branches(struct counter *counter, struct context context, struct thread *thread,
-			 const struct sample *sample)
+static NOINLINE void add_branches(struct counter *counter, struct thread *thread,
+				  const struct sample *sample)
 {
 	struct profile *profile = counter->profile;
+	struct context context = counter->context;
 
 	for (size_t i = 0; i < sample->branch_count; i++) {
 		const struct branch *branch = &sample->branches[i];
@@ -125,31 +136,40 @@ static void add_branches(struct counter *counter, struct context context, struct
 					  ARRAY_SIZE(ends));
 
 		weight_add(&counter->stacks.nodes.items[stack].self, (struct weight){ 1, 1 });
-		weight_add(&profile->channels.all.items[context.channel].total,
-			   (struct weight){ 1, 1 });
+		weight_add(counter->total, (struct weight){ 1, 1 });
 	}
 }
 
-void counter_add(struct counter *counter, struct thread *thread, const struct record *sample)
+struct error *counter_read(struct counter *counter)
 {
-	struct profile *profile = counter->profile;
-	struct channels *channels = &profile->channels;
-	u32 detail = profile->options.detail;
+	struct session *session = counter->profile->session;
+	const struct filter *filter = counter->profile->options.filter;
+	const u32 detail = counter->profile->options.detail;
 
-	if (UNLIKELY(sample->event->index >= channels->of_event.count))
-		channels_update(channels, profile->session->recording);
+	for (;;) {
+		const struct record *record;
 
-	struct context context = {
-		.channel = channels->of_event.items[sample->event->index],
-		.identity = find_stand_in(counter, thread),
-		.cpu = detail & DETAIL_CPU ? sample->id.cpu : NO_CPU,
-	};
+		TRY(session_next(session, &record));
+		if (UNLIKELY(!record))
+			break;
+		if (record->type != PERF_RECORD_SAMPLE || !filter_keeps_moment(filter, &record->id))
+			continue;
 
-	if (detail & DETAIL_BRANCH) {
-		add_branches(counter, context, thread, &sample->sample);
-		return;
+		struct thread *thread = session->thread;
+		u32 cpu = detail & DETAIL_CPU ? record->id.cpu : NO_CPU;
+
+		if (record->event != counter->event || thread->identity != counter->identity ||
+		    cpu != counter->context.cpu)
+			change_context(counter, thread, record->event, cpu);
+		if (detail & DETAIL_BRANCH)
+			add_branches(counter, thread, &record->sample);
+		else if (detail & DETAIL_CHAIN || !record->event->in_sample.ip)
+			add_from_chain(counter, thread, record);
+		else
+			add_leaf(counter, counter->root, thread, record_cpumode(record),
+				 record->sample.ip, record->sample.period);
 	}
-	weight_add(&channels->all.items[context.channel].total,
-		   (struct weight){ sample->sample.period, 1 });
-	add_sample(counter, find_root(counter, context), thread, sample);
+	leaves_flush(&counter->leaves);
+	channels_update(&counter->profile->channels, session->recording);
+	return NULL;
 }

@@ -15,8 +15,12 @@ struct counter {
 	VEC(u32) stand_ins;
 	INTERN(const char *) comms;
 	VEC(u32) identity_of_comm;
-	struct context last_context;
-	u32 last_root;
+	/* What the last sample belonged to. */
+	const struct recorded_event *event;
+	u32 identity;
+	struct context context;
+	u32 root;
+	struct weight *total;
 	struct callers callers;
 	chain_buffer chain;
 	struct leaves leaves;
@@ -25,4 +29,5 @@ struct counter {
 struct counter *counter_create(struct profile *profile);
 void counter_destroy(struct counter *counter);
 
-void counter_add(struct counter *counter, struct thread *thread, const struct record *sample);
+/* Counts the rest of the profile's session. */
+MUST_CHECK struct error *counter_read(struct counter *counter);

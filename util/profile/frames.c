@@ -3,10 +3,20 @@
 #include "util/base/sort.h"
 #include "util/base/workers.h"
 
+/* The rest of a location, which travels with its address through the sort. */
+union place {
+	struct {
+		u32 location;
+		u16 cpumode;
+		u16 is_return;
+	};
+	u64 bits;
+};
+
 /* The locations of one object, and the frames that they turn out to be. */
 struct share {
 	struct object *object;
-	/* Addresses, with the id of each location. */
+	/* Addresses, each with its place. */
 	struct sort_item *items;
 	size_t count;
 	frame_list frames;
@@ -47,14 +57,12 @@ static u32 function_frame(struct share *share, struct functions *functions,
 	return functions->frames.items[id];
 }
 
-static u32 address_frame(struct share *share, const struct location *location)
+static u32 address_frame(struct share *share, u64 addr, u32 cpumode)
 {
 	const struct frame *last = share->frames.count ? vec_last(&share->frames) : NULL;
 
-	if (!last || last->name || last->addr != location->addr ||
-	    last->cpumode != location->cpumode)
-		vec_push(&share->frames,
-			 { share->object, NULL, location->addr, location->cpumode });
+	if (!last || last->name || last->addr != addr || last->cpumode != cpumode)
+		vec_push(&share->frames, { share->object, NULL, addr, cpumode });
 	return (u32)share->frames.count - 1;
 }
 
@@ -69,20 +77,19 @@ static void name_share(void *context, size_t index)
 
 	sort_by_key(share->items, share->count);
 	for (size_t i = 0; i < share->count; i++) {
-		const struct location *location =
-			&naming->locations->all.items[share->items[i].value];
+		union place place = { .bits = share->items[i].value };
+		u64 addr = share->items[i].key;
 		const struct symbol *symbol = NULL;
 
 		if (object)
-			symbol = location->is_return ? object_find_caller(object, location->addr)
-						     : object_find_symbol(object, location->addr);
+			symbol = place.is_return ? object_find_caller(object, addr)
+						 : object_find_symbol(object, addr);
 		if (!symbol)
-			frame = address_frame(share, location);
-		else if (symbol != previous ||
-			 share->frames.items[frame].cpumode != location->cpumode)
-			frame = function_frame(share, &functions, symbol, location->cpumode);
+			frame = address_frame(share, addr, place.cpumode);
+		else if (symbol != previous || share->frames.items[frame].cpumode != place.cpumode)
+			frame = function_frame(share, &functions, symbol, place.cpumode);
 		previous = symbol;
-		naming->frame_of_location[share->items[i].value] = frame;
+		naming->frame_of_location[place.location] = frame;
 	}
 	intern_deinit(&functions.keys);
 	vec_deinit(&functions.frames);
@@ -109,7 +116,10 @@ static void deal_locations(struct naming *naming, struct objects *objects, struc
 		const struct location *location = &locations->all.items[id];
 		struct share *share = &naming->shares[MIN(location->object, last)];
 
-		share->items[share->count++] = (struct sort_item){ location->addr, id };
+		share->items[share->count++] = (struct sort_item){
+			location->addr,
+			(union place){ { (u32)id, location->cpumode, location->is_return } }.bits
+		};
 	}
 }
 
@@ -126,7 +136,8 @@ u32 *frames_name(frame_list *frames, const struct locations *locations, struct o
 	workers_run(share_count, name_share, &naming);
 	for (struct share *share = shares; share < shares + share_count; share++) {
 		for (size_t i = 0; i < share->count; i++)
-			naming.frame_of_location[share->items[i].value] += (u32)frames->count;
+			naming.frame_of_location[(union place){ .bits = share->items[i].value }
+							 .location] += (u32)frames->count;
 		vec_for_each(frame, &share->frames)
 			vec_push(frames, *frame);
 		vec_deinit(&share->frames);

@@ -18,25 +18,6 @@ static void name_stacks(struct profile *profile, struct counter *counter)
 	stack_tree_init(&profile->tree, &counter->stacks, frame_of_location, wanted);
 }
 
-static struct error *count_samples(struct profile *profile, struct counter *counter)
-{
-	struct session *session = profile->session;
-
-	for (;;) {
-		const struct record *record;
-
-		TRY(session_next(session, &record));
-		if (!record)
-			break;
-		if (record->type == PERF_RECORD_SAMPLE &&
-		    filter_keeps_moment(profile->options.filter, &record->id))
-			counter_add(counter, session->thread, record);
-	}
-	leaves_flush(&counter->leaves);
-	channels_update(&profile->channels, session->recording);
-	return NULL;
-}
-
 struct error *profile_read(struct profile *profile, struct session *session,
 			   const struct profile_options *options)
 {
@@ -51,7 +32,7 @@ struct error *profile_read(struct profile *profile, struct session *session,
 		profile->options.detail |= DETAIL_SYMBOL;
 
 	struct counter *counter = counter_create(profile);
-	struct error *error = count_samples(profile, counter);
+	struct error *error = counter_read(counter);
 
 	if (!error)
 		name_stacks(profile, counter);

@@ -16,16 +16,8 @@ static size_t first_ending_after(const struct address_space *space, u64 addr)
 	return low;
 }
 
-const struct map *address_space_find(struct address_space *space, u64 runtime_addr)
+const struct map *address_space_search(struct address_space *space, u64 runtime_addr)
 {
-	if (!space || !space->maps.count)
-		return NULL;
-
-	const struct map *map = &space->maps.items[space->recent];
-
-	if (runtime_addr - map->start < map->end - map->start)
-		return map;
-
 	size_t index = first_ending_after(space, runtime_addr);
 
 	if (index == space->maps.count || space->maps.items[index].start > runtime_addr)

@@ -26,5 +26,18 @@ void address_space_remove(struct address_space *space, u64 start, u64 end);
 void address_space_copy(struct address_space *to, const struct address_space *from);
 void address_space_deinit(struct address_space *space);
 
+const struct map *address_space_search(struct address_space *space, u64 runtime_addr);
+
 /* The map that holds an address, until the space next changes, or NULL. `space` may be NULL. */
-const struct map *address_space_find(struct address_space *space, u64 runtime_addr);
+static ALWAYS_INLINE const struct map *address_space_find(struct address_space *space,
+							  u64 runtime_addr)
+{
+	if (UNLIKELY(!space || !space->maps.count))
+		return NULL;
+
+	const struct map *map = &space->maps.items[space->recent];
+
+	return LIKELY(runtime_addr - map->start < map->end - map->start)
+		       ? map
+		       : address_space_search(space, runtime_addr);
+}

@@ -45,25 +45,14 @@ void session_close(struct session *session)
 	reader_close(session->reader);
 }
 
-struct error *session_next(struct session *session, const struct record **result)
+void session_apply(struct session *session, const struct record *record)
 {
-	TRY(reader_next(session->reader, result));
-
-	const struct record *record = *result;
-
-	if (UNLIKELY(!record))
-		return NULL;
-	if (LIKELY(record->type == PERF_RECORD_SAMPLE)) {
-		session->thread = tasks_sampled_thread(&session->tasks, record);
-		session->sample_count++;
-	} else if (record->type == PERF_RECORD_LOST) {
+	if (record->type == PERF_RECORD_LOST)
 		session->lost_records += record->lost.count;
-	} else if (record->type == PERF_RECORD_LOST_SAMPLES) {
+	else if (record->type == PERF_RECORD_LOST_SAMPLES)
 		session->lost_samples += record->lost.count;
-	} else {
+	else
 		tasks_apply(&session->tasks, record);
-	}
-	return NULL;
 }
 
 void session_warn(struct session *session)

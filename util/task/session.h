@@ -33,8 +33,25 @@ MUST_CHECK struct error *session_open(struct session *session,
 				      const struct session_options *options);
 void session_close(struct session *session);
 
+/* For the records that are not samples. */
+void session_apply(struct session *session, const struct record *record);
+
 /* As reader_next. The record has been applied to session->tasks. */
-MUST_CHECK struct error *session_next(struct session *session, const struct record **record);
+static ALWAYS_INLINE MUST_CHECK struct error *session_next(struct session *session,
+							   const struct record **result)
+{
+	TRY(reader_next(session->reader, result));
+
+	const struct record *record = *result;
+
+	if (LIKELY(record && record->type == PERF_RECORD_SAMPLE)) {
+		session->thread = tasks_sampled_thread(&session->tasks, record);
+		session->sample_count++;
+	} else if (record) {
+		session_apply(session, record);
+	}
+	return NULL;
+}
 
 static inline u64 session_lost(const struct session *session)
 {

@@ -6,6 +6,7 @@
 #define DEFAULT_THRESHOLD 0.5
 #define PERCENT_WIDTH 8
 #define NUMBER_WIDTH 12
+#define PREFETCH_ROWS 16
 /* Nothing lines up after the last column, so its heading need not be as long as its longest name.
  */
 #define LAST_HEADING_WIDTH 40
@@ -73,6 +74,15 @@ static void prepare_for_scripts(const struct layout *layout, struct column *colu
 	hide_separator(text->start, layout->options->separator);
 }
 
+/* Rows come by weight, so their frames lie all over memory. */
+static void prefetch_frame(const struct table *table, u32 row)
+{
+	if (row + PREFETCH_ROWS < table->rows.count)
+		__builtin_prefetch(&table->basis->profile->frames
+					    .items[table->rows.items[row + PREFETCH_ROWS].frame]
+					    .name);
+}
+
 /* Neighbouring rows often share a name, which is then formatted once. */
 static void format_key(struct layout *layout, struct column *column, u32 row)
 {
@@ -81,6 +91,7 @@ static void format_key(struct layout *layout, struct column *column, u32 row)
 
 	if (subject.id == column->subject)
 		return;
+	prefetch_frame(layout->table, row);
 	column->subject = subject.id;
 	output_clear(&column->text);
 	output_clear(&layout->scratch);
