@@ -57,6 +57,13 @@ static void search_frames(const struct search *search, u32 id)
 	}
 }
 
+static void add_leaf(struct call_starts *starts, u32 node, u64 weight)
+{
+	vec_push(&starts->leaves,
+		 { node, weight + (starts->leaves.count ? vec_last(&starts->leaves)->running_weight
+							: 0) });
+}
+
 static void search_tree(const struct search *search, u32 root)
 {
 	const struct stack_tree *tree = search->tree;
@@ -69,7 +76,7 @@ static void search_tree(const struct search *search, u32 root)
 		if (children)
 			search_frames(search, id);
 		if (state && !search->options->callee_first)
-			vec_push(&state->starts->leaves, id);
+			add_leaf(state->starts, id, self);
 		else if (state && !children)
 			vec_push(&state->starts->frames, { id, tree->nodes[id].length - 1, self });
 	}

@@ -10,12 +10,19 @@ struct call_start {
 	u64 weight;
 };
 
+struct call_leaf {
+	u32 node;
+	/* Of this leaf and all before it. */
+	u64 running_weight;
+};
+
+/* Both lists are in the order of the tree. */
 struct call_starts {
 	/* The row's outermost frames, or callee first its innermost, with the weight that goes on.
 	 */
 	VEC(struct call_start) frames;
 	/* Caller first: the nodes at which samples in the row itself end. */
-	VEC(u32) leaves;
+	VEC(struct call_leaf) leaves;
 	/* While searching: the entries of `frames` that may enclose the current node. */
 	VEC(u32) enclosing;
 };

@@ -1,30 +1,17 @@
 /*
- * A tree grows by moving walkers along the stacks. The walkers at one of its nodes are grouped by
- * their next frame, and each group that is heavy enough becomes a child. A walker that moves
- * inwards carries a whole subtree of stacks, and splits only where they do.
+ * The walkers at a node of the tree are grouped by their next frame, and each group that is heavy
+ * enough becomes a child.
  */
 #include "util/profile/call_tree.h"
 
 #include <math.h>
 
 #include "util/base/workers.h"
-#include "util/profile/call_starts.h"
+#include "util/profile/call_walk.h"
 
 /* How many starts are held at once. Each batch costs one pass over the stacks. */
 #define BATCH_OCCURRENCES ((size_t)6 << 20)
 #define PREFETCH_WALKERS 16
-
-struct walker {
-	/* The next frame, and how many more follow it in the same stretch. */
-	const u32 *at;
-	u32 left;
-	/* The node of the stack tree that the stretch belongs to, or NO_ID for a copied path. */
-	u32 node;
-	/* Wraps around for a walker that cancels part of another. */
-	u64 weight;
-};
-
-typedef VEC(struct walker) walker_list;
 
 /* A node whose children are still to be found. */
 struct bud {
@@ -42,15 +29,14 @@ struct group {
 };
 
 struct grower {
-	const struct stack_tree *stacks;
-	const struct call_tree_options *options;
+	struct call_walk walk;
 	u64 total;
 	call_tree *tree;
 	VEC(struct bud) buds;
 	VEC(struct group) groups;
 	/* For each frame, 1 + the index of its group, or 0. */
 	u32 *group_of_frame;
-	struct arena paths;
+	VEC(u32) group_of_walker;
 };
 
 struct batch {
@@ -80,37 +66,13 @@ bool call_tree_possible(const struct table *table, const struct call_tree_option
 		       call_tree_min_weight(options, call_tree_total(table, options));
 }
 
-static ALWAYS_INLINE void step(const struct grower *grower, struct walker walker, walker_list *next)
-{
-	const struct stack_tree *stacks = grower->stacks;
-	bool outwards = grower->options->callee_first;
-
-	if (walker.left) {
-		vec_push(next, { outwards ? walker.at - 1 : walker.at + 1, walker.left - 1,
-				 walker.node, walker.weight });
-	} else if (outwards) {
-		u32 id = stacks->nodes[walker.node].parent;
-		const struct stack_node *parent = &stacks->nodes[id];
-
-		if (parent->length)
-			vec_push(next, { stacks->frames + parent->start + parent->length - 1,
-					 parent->length - 1, id, walker.weight });
-	} else if (walker.node != NO_ID) {
-		for (u32 id = walker.node + 1; id < stacks->nodes[walker.node].end;
-		     id = stacks->nodes[id].end)
-			vec_push(next,
-				 { stacks->frames + stacks->nodes[id].start,
-				   stacks->nodes[id].length - 1, id,
-				   call_weight(grower->options, stack_tree_total(stacks, id)) });
-	}
-}
-
 /* Returns the weight of all the walkers. */
 static u64 form_groups(struct grower *grower, const walker_list *walkers)
 {
 	u64 sum = 0;
 
 	grower->groups.count = 0;
+	grower->group_of_walker.count = 0;
 	vec_for_each(walker, walkers) {
 		u32 *slot = &grower->group_of_frame[*walker->at];
 
@@ -123,6 +85,7 @@ static u64 form_groups(struct grower *grower, const walker_list *walkers)
 		}
 		grower->groups.items[*slot - 1].weight += walker->weight;
 		grower->groups.items[*slot - 1].walker_count++;
+		vec_push(&grower->group_of_walker, *slot - 1);
 		sum += walker->weight;
 	}
 	return sum;
@@ -140,9 +103,9 @@ static int compare_nodes(const void *left, const void *right)
 static void add_children(struct grower *grower, u32 parent)
 {
 	call_tree *tree = grower->tree;
-	u64 least = call_tree_min_weight(grower->options, grower->options->relative
-								  ? tree->items[parent].weight
-								  : grower->total);
+	u64 least = call_tree_min_weight(grower->walk.options, grower->walk.options->relative
+								       ? tree->items[parent].weight
+								       : grower->total);
 	size_t first = tree->count;
 
 	vec_for_each(group, &grower->groups)
@@ -172,68 +135,15 @@ static void open_bud(struct grower *grower, struct bud bud)
 	node->weight = bud.node ? node->weight : onward;
 	node->self = node->weight - onward;
 	add_children(grower, bud.node);
-	vec_for_each(walker, &bud.walkers) {
-		walker_list *next =
-			grower->groups.items[grower->group_of_frame[*walker->at] - 1].next;
+	for (size_t i = 0; i < bud.walkers.count; i++) {
+		walker_list *next = grower->groups.items[grower->group_of_walker.items[i]].next;
 
 		if (next)
-			step(grower, *walker, next);
+			call_walk_step(&grower->walk, &bud.walkers.items[i], next);
 	}
 	vec_for_each(group, &grower->groups)
 		grower->group_of_frame[group->frame] = 0;
 	vec_deinit(&bud.walkers);
-}
-
-/* A walker along a copy of a node's whole stack, outermost frame first. */
-static struct walker copy_path(struct grower *grower, u32 leaf)
-{
-	const struct stack_tree *stacks = grower->stacks;
-	u32 depth = 0;
-
-	for (u32 id = leaf; id != NO_ID; id = stacks->nodes[id].parent)
-		depth += stacks->nodes[id].length;
-
-	u32 *at = (u32 *)arena_alloc(&grower->paths, depth * sizeof(*at)) + depth;
-
-	for (const struct stack_node *node = &stacks->nodes[leaf]; node->length;
-	     node = &stacks->nodes[node->parent])
-		memcpy(at -= node->length, stacks->frames + node->start,
-		       node->length * sizeof(*at));
-	return (struct walker){ at, depth - 1, NO_ID,
-				call_weight(grower->options, stack_tree_self(stacks, leaf)) };
-}
-
-static walker_list first_walkers(struct grower *grower, const struct table *table, u32 row,
-				 const struct call_starts *starts)
-{
-	const struct stack_tree *stacks = grower->stacks;
-	walker_list walkers = {};
-
-	vec_reserve(&walkers, starts->frames.count + 2 * starts->leaves.count);
-	vec_for_each(start, &starts->frames) {
-		const struct stack_node *node = &stacks->nodes[start->node];
-		u32 left = grower->options->callee_first ? start->offset
-							 : node->length - 1 - start->offset;
-
-		if (start->weight)
-			vec_push(&walkers, { stacks->frames + node->start + start->offset, left,
-					     start->node, start->weight });
-	}
-	vec_for_each(leaf, &starts->leaves) {
-		struct walker path = copy_path(grower, *leaf);
-
-		vec_push(&walkers, path);
-		if (!table->basis->options.children)
-			continue;
-		/* The subtree under the row's outermost frame has this sample too, and must not. */
-		for (; table->basis->code_of_frame[*path.at] !=
-		       table->basis->code_of_frame[table->rows.items[row].frame];
-		     path.at++)
-			path.left--;
-		path.weight = -path.weight;
-		vec_push(&walkers, path);
-	}
-	return walkers;
 }
 
 static void grow_tree(void *context, size_t index)
@@ -242,8 +152,7 @@ static void grow_tree(void *context, size_t index)
 	const struct profile *profile = batch->table->basis->profile;
 	AUTO_FREE u32 *group_of_frame = xcalloc(profile->frames.count, sizeof(*group_of_frame));
 	struct grower grower = {
-		.stacks = &profile->tree,
-		.options = batch->options,
+		.walk = { &profile->tree, batch->options, &batch->starts[index] },
 		.total = call_tree_total(batch->table, batch->options),
 		.tree = &batch->trees[batch->first + index],
 		.group_of_frame = group_of_frame,
@@ -251,14 +160,13 @@ static void grow_tree(void *context, size_t index)
 
 	*grower.tree = (call_tree){};
 	vec_push(grower.tree, { .frame = NO_ID });
-	vec_push(&grower.buds, { 0, first_walkers(&grower, batch->table, batch->first + (u32)index,
-						  &batch->starts[index]) });
-	call_starts_deinit(&batch->starts[index]);
+	vec_push(&grower.buds, { 0, call_walk_start(&grower.walk) });
 	while (grower.buds.count)
 		open_bud(&grower, grower.buds.items[--grower.buds.count]);
 	vec_deinit(&grower.buds);
 	vec_deinit(&grower.groups);
-	arena_deinit(&grower.paths);
+	vec_deinit(&grower.group_of_walker);
+	call_starts_deinit(&batch->starts[index]);
 }
 
 u32 call_trees_build(const struct table *table, const struct call_tree_options *options, u32 first,
