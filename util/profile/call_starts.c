@@ -73,6 +73,7 @@ static void search_tree(const struct search *search, u32 root)
 		u64 self = call_weight(search->options, stack_tree_self(tree, id));
 		struct code_state *state = self ? wanted(search, stack_tree_leaf(tree, id)) : NULL;
 
+		stack_tree_prefetch(tree, id);
 		if (children)
 			search_frames(search, id);
 		if (state && !search->options->callee_first)

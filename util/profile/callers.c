@@ -32,7 +32,6 @@ static u32 intern_chain(struct callers *callers, u32 root, struct thread *thread
 			struct caller_chain rest)
 {
 	struct location_scope scope = location_scope(callers->tasks, thread, rest.cpumode);
-	struct stack_memo *memo = &callers->memos[thread->index % ARRAY_SIZE(callers->memos)];
 
 	vec_reserve(&callers->path, rest.chain.count);
 
@@ -52,7 +51,7 @@ static u32 intern_chain(struct callers *callers, u32 root, struct thread *thread
 
 	size_t count = MIN((size_t)(end - outermost), callers->limit);
 
-	return stacks_extend_like(callers->stacks, memo, root, end - count, count);
+	return stack_builder_extend(callers->stacks, root, thread->index, end - count, count);
 }
 
 u32 callers_find(struct callers *callers, u32 root, struct thread *thread, struct caller_chain rest)
@@ -78,16 +77,14 @@ u32 callers_find(struct callers *callers, u32 root, struct thread *thread, struc
 		&callers->cache[(hash.high64 ^ salt.high64) >> (64 - CALLER_CACHE_BITS)];
 
 	if (cached->hash_low != wanted.hash_low || cached->hash_high != wanted.hash_high) {
-		wanted.stack = intern_chain(callers, root, thread, rest);
+		wanted.ticket = intern_chain(callers, root, thread, rest);
 		*cached = wanted;
 	}
-	return cached->stack;
+	return cached->ticket;
 }
 
 void callers_deinit(struct callers *callers)
 {
 	free(callers->cache);
-	for (size_t i = 0; i < ARRAY_SIZE(callers->memos); i++)
-		vec_deinit(&callers->memos[i].frames);
 	vec_deinit(&callers->path);
 }

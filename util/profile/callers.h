@@ -6,7 +6,7 @@
 #pragma once
 
 #include "util/profile/locations.h"
-#include "util/profile/stacks.h"
+#include "util/profile/stack_builder.h"
 
 #define CALLER_CACHE_BITS 18
 
@@ -21,24 +21,25 @@ struct caller_chain {
 struct cached_callers {
 	u64 hash_low;
 	u32 hash_high;
-	u32 stack;
+	u32 ticket;
 };
 
 /* Zeroed, except for the first four fields. */
 struct callers {
 	struct tasks *tasks;
 	struct locations *locations;
-	struct stacks *stacks;
+	struct stack_builder *stacks;
 	/* The most frames to keep, from the innermost out. */
 	size_t limit;
 	struct cached_callers *cache;
-	struct stack_memo memos[64];
+
 	VEC(u32) path;
 };
 
 /* Takes the sampled address off a chain. In a sample without one, the chain's first stands in. */
 struct caller_chain callers_split(const struct record *sample, struct chain chain, u64 *ip,
 				  u32 *cpumode);
+/* Takes and gives tickets of the stack builder. */
 u32 callers_find(struct callers *callers, u32 root, struct thread *thread,
 		 struct caller_chain chain);
 void callers_deinit(struct callers *callers);

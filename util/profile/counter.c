@@ -13,17 +13,19 @@ struct counter *counter_create(struct profile *profile)
 	counter->callers = (struct callers){
 		.tasks = &profile->session->tasks,
 		.locations = &counter->locations,
-		.stacks = &counter->stacks,
+		.stacks = &counter->builder,
 		.limit = (profile->options.max_stack ?: SIZE_MAX) - 1,
 	};
-	leaves_init(&counter->leaves, &counter->locations, &counter->stacks);
+	stack_builder_init(&counter->builder);
+	leaves_init(&counter->leaves, &counter->locations, &counter->builder);
 	return counter;
 }
 
 void counter_destroy(struct counter *counter)
 {
 	locations_deinit(&counter->locations);
-	stacks_deinit(&counter->stacks);
+	stack_builder_deinit(&counter->builder);
+	vec_deinit(&counter->root_of_context);
 	vec_deinit(&counter->stand_ins);
 	intern_deinit(&counter->comms);
 	vec_deinit(&counter->identity_of_comm);
@@ -57,7 +59,11 @@ static u32 find_stand_in(struct counter *counter, const struct thread *thread)
 
 static u32 find_root(struct counter *counter, struct context context)
 {
-	return stacks_root(&counter->stacks, intern(&counter->profile->contexts, context));
+	u32 id = intern(&counter->profile->contexts, context);
+
+	if (id == counter->root_of_context.count)
+		vec_push(&counter->root_of_context, stack_builder_root(&counter->builder, id));
+	return counter->root_of_context.items[id];
 }
 
 static NOINLINE void change_context(struct counter *counter, const struct thread *thread,
@@ -132,10 +138,11 @@ static NOINLINE void add_branches(struct counter *counter, struct thread *thread
 		if (profile->options.detail & DETAIL_BRANCH_FLAGS)
 			context.branch_flags = branch->flags & BRANCH_FLAGS_MASK;
 
-		u32 stack = stacks_extend(&counter->stacks, find_root(counter, context), ends,
-					  ARRAY_SIZE(ends));
+		u32 source = stack_builder_extend(&counter->builder, find_root(counter, context),
+						  thread->index, ends, 1);
 
-		weight_add(&counter->stacks.nodes.items[stack].self, (struct weight){ 1, 1 });
+		stack_builder_weigh(&counter->builder, &(struct tip){ source, ends[1], { 1, 1 } },
+				    1);
 		weight_add(counter->total, (struct weight){ 1, 1 });
 	}
 }

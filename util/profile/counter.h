@@ -9,12 +9,13 @@
 struct counter {
 	struct profile *profile;
 	struct locations locations;
-	struct stacks stacks;
+	struct stack_builder builder;
 
 	/* For each identity, 1 + the identity that stands for it, or 0 if it is not yet known. */
 	VEC(u32) stand_ins;
 	INTERN(const char *) comms;
 	VEC(u32) identity_of_comm;
+	VEC(u32) root_of_context;
 	/* What the last sample belonged to. */
 	const struct recorded_event *event;
 	u32 identity;

@@ -2,7 +2,7 @@
 
 #define SUM_COUNT ((size_t)1 << LEAF_SUM_BITS)
 
-void leaves_init(struct leaves *leaves, struct locations *locations, struct stacks *stacks)
+void leaves_init(struct leaves *leaves, struct locations *locations, struct stack_builder *stacks)
 {
 	*leaves = (struct leaves){ .locations = locations, .stacks = stacks };
 	leaves->memory = xcalloc(SUM_COUNT + 1, sizeof(struct leaf));
@@ -21,24 +21,17 @@ static void count_evicted(struct leaves *leaves)
 {
 	const struct leaf *evicted = leaves->evicted;
 	size_t count = leaves->evicted_count;
-	u32 locations[LEAF_BATCH_SIZE];
+	struct tip tips[LEAF_BATCH_SIZE];
 
 	for (size_t i = 0; i < count; i++)
 		locations_prefetch(leaves->locations, &evicted[i].location, PREFETCH_SLOT);
 	for (size_t i = 0; i < count; i++)
 		locations_prefetch(leaves->locations, &evicted[i].location, PREFETCH_ITEM);
-	for (size_t i = 0; i < count; i++) {
-		locations[i] = locations_intern(leaves->locations, evicted[i].location);
-		stacks_prefetch(leaves->stacks, evicted[i].callers, locations[i], PREFETCH_SLOT);
-	}
 	for (size_t i = 0; i < count; i++)
-		stacks_prefetch(leaves->stacks, evicted[i].callers, locations[i], PREFETCH_ITEM);
-	for (size_t i = 0; i < count; i++) {
-		u32 stack = stacks_extend(leaves->stacks, evicted[i].callers, &locations[i], 1);
-
-		weight_add(&leaves->stacks->nodes.items[stack].self,
-			   (struct weight){ evicted[i].period, evicted[i].samples });
-	}
+		tips[i] = (struct tip){ evicted[i].callers,
+					locations_intern(leaves->locations, evicted[i].location),
+					{ evicted[i].period, evicted[i].samples } };
+	stack_builder_weigh(leaves->stacks, tips, count);
 	leaves->evicted_count = 0;
 }
 

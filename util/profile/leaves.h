@@ -8,7 +8,7 @@
 #pragma once
 
 #include "util/profile/locations.h"
-#include "util/profile/stacks.h"
+#include "util/profile/stack_builder.h"
 
 #define LEAF_BATCH_SIZE 64
 #define LEAF_SUM_BITS 17
@@ -24,7 +24,7 @@ struct leaf {
 
 struct leaves {
 	struct locations *locations;
-	struct stacks *stacks;
+	struct stack_builder *stacks;
 	size_t arrived_count;
 	size_t evicted_count;
 	struct leaf arrived[LEAF_BATCH_SIZE];
@@ -34,7 +34,7 @@ struct leaves {
 	char *memory;
 };
 
-void leaves_init(struct leaves *leaves, struct locations *locations, struct stacks *stacks);
+void leaves_init(struct leaves *leaves, struct locations *locations, struct stack_builder *stacks);
 void leaves_deinit(struct leaves *leaves);
 
 void leaves_sum_arrived(struct leaves *leaves);

@@ -15,7 +15,8 @@ static void name_stacks(struct profile *profile, struct counter *counter)
 		wanted[id] =
 			filter_keeps_task(profile->options.filter,
 					  profile_identity(profile, &profile->contexts.items[id]));
-	stack_tree_init(&profile->tree, &counter->stacks, frame_of_location, wanted);
+	stack_builder_finish(&counter->builder);
+	stack_tree_init(&profile->tree, &counter->builder.stacks, frame_of_location, wanted);
 }
 
 struct error *profile_read(struct profile *profile, struct session *session,

@@ -40,9 +40,13 @@ static void push_onward(struct merger *merger, u64 place)
 		return;
 	}
 	weight_add(&merger->sum, stack->self);
-	for (u32 id = stack->first_child; id != NO_ID; id = merger->stacks[id].next_sibling)
-		vec_push(&merger->places,
-			 { merger->frames[merger->stacks[id].start], (u64)id << 32 });
+	for (u32 id = stack->first_child; id != NO_ID; id = merger->stacks[id].next_sibling) {
+		const struct stack *child = &merger->stacks[id];
+
+		__builtin_prefetch(
+			&merger->stacks[child->first_child == NO_ID ? id : child->first_child]);
+		vec_push(&merger->places, { merger->frames[child->start], (u64)id << 32 });
+	}
 }
 
 /* How many frames the places from `first` up to `end` have in common. */

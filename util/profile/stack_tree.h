@@ -51,6 +51,15 @@ static inline struct weight stack_tree_total(const struct stack_tree *tree, u32 
 	return stack_tree_between(tree, node, tree->nodes[node].end);
 }
 
+/* For a walk in order: the nodes are consecutive, but their frames are not. */
+static inline void stack_tree_prefetch(const struct stack_tree *tree, u32 node)
+{
+	const u32 distance = 12;
+
+	if (node + distance < tree->count && tree->nodes[node + distance].length)
+		__builtin_prefetch(tree->frames + tree->nodes[node + distance].start);
+}
+
 /* The innermost frame of a node that is not a root. */
 static inline u32 stack_tree_leaf(const struct stack_tree *tree, u32 node)
 {

@@ -185,6 +185,7 @@ static void sum_tree(struct walk *walk, u32 root)
 	const struct stack_tree *tree = &basis->profile->tree;
 
 	for (u32 id = root + 1; id < tree->nodes[root].end; id++) {
+		stack_tree_prefetch(tree, id);
 		if (basis->options.children)
 			sum_children(walk, tree, id);
 		if (!stack_tree_self(tree, id).samples)
