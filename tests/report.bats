@@ -212,7 +212,10 @@ two_events() {
 	build <<<$'sample ip=1 repeat=3\nlost count=1'
 	run -0 --separate-stderr report
 	assert_contains "$output" "# Total Lost Samples: 1"
-	assert_contains "${stderr-}" "1 samples (25.00%) were lost"
+	assert_contains "${stderr-}" "1 samples (25.00%) were lost while recording; a larger -m"
+	build <<<$'sample ip=1 repeat=3\nlost_samples count=1'
+	run -0 --separate-stderr report
+	assert_equal "${stderr-}" "Warning: 1 samples (25.00%) were lost while recording"
 	build </dev/null
 	run -0 report
 	assert_contains "$output" "has no samples"

@@ -59,10 +59,10 @@ void session_warn(struct session *session)
 {
 	u64 lost = session_lost(session);
 
+	/* Only a LOST record shows that a ring was full. */
 	if (lost)
-		log_warning("%" PRIu64 " samples (%.2f%%) were lost while recording; a larger -m "
-			    "or a lower -F avoids that",
-			    lost,
-			    100.0 * (double)lost / ((double)lost + (double)session->sample_count));
+		log_warning("%" PRIu64 " samples (%.2f%%) were lost while recording%s", lost,
+			    100.0 * (double)lost / ((double)lost + (double)session->sample_count),
+			    session->lost_records ? "; a larger -m or a lower -F avoids that" : "");
 	objects_warn(session->objects);
 }
