@@ -24,6 +24,17 @@ struct report_command {
 	bool dump;
 };
 
+static struct error *set_max_stack(void *field, const char *arg)
+{
+	TRY(option_set_u32(field, arg));
+	return *(u32 *)field ? NULL : error_usage("it must be at least 1");
+}
+
+static struct error *set_separator(void *field, const char *arg)
+{
+	return *arg ? option_set_string(field, arg) : error_usage("the separator is empty");
+}
+
 #define OPTIONS struct report_command
 static const struct option_spec option_table[] = {
 	OPT_GROUP(session, session_option_table),
@@ -45,13 +56,13 @@ static const struct option_spec option_table[] = {
 	OPT_FLAG('G', "inverted", report.graph.caller_first, "put callers first in call graphs"),
 	OPT_VALUE(0, "percent-limit", "percent", report.table.min_percent,
 		  "leave out rows below this percentage"),
-	OPT_VALUE(0, "max-stack", "frames", profile.max_stack,
-		  "keep only this many of the innermost frames"),
+	OPT_CALL(0, "max-stack", ARG_REQUIRED, "frames", profile.max_stack, set_max_stack,
+		 "keep only this many of the innermost frames"),
 	OPT_GROUP(filter, filter_option_table),
 	OPT_CALL('d', NULL, ARG_REQUIRED, "names", filter.dsos, option_set_strings,
 		 "the same as --dsos"),
-	OPT_VALUE('t', "field-separator", "text", report.separator,
-		  "separate columns by this, without padding"),
+	OPT_CALL('t', "field-separator", ARG_REQUIRED, "text", report.separator, set_separator,
+		 "separate columns by this, without padding"),
 	OPT_FLAG(0, "group", report.group, "show the events of a group side by side (default)"),
 	OPT_FLAG(0, "no-hybrid-merge", profile.split_hybrid,
 		 "show each kind of core of a hybrid CPU apart"),

@@ -229,6 +229,10 @@ two_events() {
 	assert_contains "$output" "did you mean 'fractal'?"
 	run -129 report --percent-limit 200
 	assert_contains "$output" "above 100%"
+	run -129 report --max-stack 0
+	assert_contains "$output" "at least 1"
+	run -129 report -t ''
+	assert_contains "$output" "the separator is empty"
 	run -1 report --sort symbol_from
 	assert_contains "$output" "record with -b"
 }
