@@ -25,3 +25,10 @@ build() {
 
 report() { "$PERF" report --stdio --symfs root "$@"; }
 rows() { report "$@" | squeeze; }
+
+# peak_kib COMMAND...: the most memory that it held.
+peak_kib() {
+	python3 -c 'import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)' "$@"
+}

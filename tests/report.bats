@@ -236,3 +236,20 @@ two_events() {
 	run -1 report --sort symbol_from
 	assert_contains "$output" "record with -b"
 }
+
+@test "forks share their parent's maps until either side changes them" {
+	local i
+
+	{
+		for ((i = 1; i <= 3000; i++)); do
+			echo "mmap2 start=$((i << 16)) size=0x1000 path=/gone/first.so"
+		done
+		seq -f 'fork pid=%g ppid=10' 100 4099
+		echo "mmap2 pid=100 start=0x10000 size=0x1000 path=/gone/child.so"
+		echo "mmap2 pid=10 start=0x10000 size=0x1000 path=/gone/parent.so"
+		printf 'sample ip=0x10000 pid=%d period=%d\n' 100 50 10 30 101 20
+	} | build
+	assert_equal "$(rows -s dso)" $'50.00% child.so\n30.00% parent.so\n20.00% first.so'
+	# A copy for each would take 384 MB.
+	assert_between "$(peak_kib "$PERF" report)" 1 150000
+}

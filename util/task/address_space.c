@@ -42,6 +42,17 @@ static void add_piece(struct map *pieces, size_t *count, struct map piece)
 		pieces[(*count)++] = piece;
 }
 
+static void stop_sharing(struct address_space *space)
+{
+	struct address_space own = *space;
+
+	own.maps.items = xmemdup(space->maps.items, space->maps.count * sizeof(struct map));
+	own.maps.capacity = space->maps.count;
+	own.sharers = NULL;
+	address_space_deinit(space);
+	*space = own;
+}
+
 /* Puts a map, or a hole if it has no object, in place of all that it overlaps. */
 static void overwrite(struct address_space *space, struct map map)
 {
@@ -50,6 +61,8 @@ static void overwrite(struct address_space *space, struct map map)
 	struct map pieces[3];
 	size_t count = 0;
 
+	if (space->sharers)
+		stop_sharing(space);
 	vec_reserve(&space->maps, space->maps.count + 2);
 
 	struct map *maps = space->maps.items;
@@ -88,16 +101,19 @@ void address_space_remove(struct address_space *space, u64 start, u64 end)
 		overwrite(space, (struct map){ .start = start, .end = end });
 }
 
-void address_space_copy(struct address_space *to, const struct address_space *from)
+void address_space_copy(struct address_space *to, struct address_space *from)
 {
 	address_space_deinit(to);
+	from->sharers = from->sharers ?: xmemdup(&(u32){ 1 }, sizeof(u32));
+	++*from->sharers;
 	*to = *from;
-	to->maps.items = xmemdup(from->maps.items, from->maps.count * sizeof(struct map));
-	to->maps.capacity = from->maps.count;
 }
 
 void address_space_deinit(struct address_space *space)
 {
-	vec_deinit(&space->maps);
+	if (!space->sharers || !--*space->sharers) {
+		vec_deinit(&space->maps);
+		free(space->sharers);
+	}
 	*space = (struct address_space){};
 }

@@ -14,6 +14,8 @@ struct map {
 
 struct address_space {
 	VEC(struct map) maps;
+	/* How many spaces have these very maps, or NULL if they were never shared. */
+	u32 *sharers;
 	/* Changes whenever an answer may. Spaces with equal stamps give equal answers. */
 	u32 stamp;
 	/* The index of the last map found. */
@@ -23,7 +25,8 @@ struct address_space {
 /* Replaces whatever lay under the map. Returns whether any answer changed. */
 bool address_space_insert(struct address_space *space, struct map map);
 void address_space_remove(struct address_space *space, u64 start, u64 end);
-void address_space_copy(struct address_space *to, const struct address_space *from);
+/* The two share their maps until one of them changes, as most forks exec or exit before that. */
+void address_space_copy(struct address_space *to, struct address_space *from);
 void address_space_deinit(struct address_space *space);
 
 const struct map *address_space_search(struct address_space *space, u64 runtime_addr);
