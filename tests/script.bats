@@ -293,3 +293,17 @@ child U PERF_RECORD_EXIT(20:20):(10:10)"
 	run -1 to_full_disk
 	assert_contains "$output" "No space left"
 }
+
+@test "a member of a group has only the registers that its leader took" {
+	local attr="read=id,group sample=identifier,ip,tid,time,read"
+
+	mkdata <<-END
+		feature arch x86_64
+		event cycles $attr,regs_user regs_user=1
+		event page-faults $attr,regs_user,regs_intr regs_user=0xffffff regs_intr=0xff
+		group cycles 2
+		sample pid=1 ip=1 counts=5,6 regs_user=7
+	END
+	assert_equal "$("$PERF" script -F hw:event -F sw:event,iregs,uregs | squeeze)" \
+		$'cycles:\npage-faults: ABI:2 AX:0x7'
+}

@@ -75,7 +75,7 @@ static struct registers take_registers(struct decoder *decoder, struct cursor *b
 {
 	u64 abi = cursor_u64(body);
 
-	return (struct registers){ abi,
+	return (struct registers){ abi, mask,
 				   abi ? take_words(decoder, body, (u64)__builtin_popcountll(mask))
 				       : NULL };
 }
@@ -173,8 +173,11 @@ static bool decode_sample(struct decoder *decoder, struct record *record, bool s
 
 	if (!decode_fixed_fields(&body, record))
 		return false;
-	sample->extras.addr = field_or(record->bytes, event->in_sample.addr, swap, 0);
-	sample->extras.stream_id = field_or(record->bytes, event->in_sample.stream_id, swap, 0);
+	/* Clears the rest, for members of a group that claim fields its leader lacks. */
+	sample->extras = (struct sample_extras){
+		.addr = field_or(record->bytes, event->in_sample.addr, swap, 0),
+		.stream_id = field_or(record->bytes, event->in_sample.stream_id, swap, 0),
+	};
 	if (event->attr.sample_type & PERF_SAMPLE_READ)
 		body = take_counts(body, event->attr.read_format, &sample->extras);
 	decode_chain_and_raw(&body, record);

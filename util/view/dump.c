@@ -68,9 +68,10 @@ static void print_branches(struct output *out, const struct sample *sample)
 }
 
 /* Each register goes by its bit in the mask, as <asm/perf_regs.h> numbers them. */
-static void print_registers(struct output *out, const char *kind, struct registers registers,
-			    u64 mask)
+static void print_registers(struct output *out, const char *kind, struct registers registers)
 {
+	u64 mask = registers.mask;
+
 	output_printf(out, "... %s regs: mask 0x%lx ABI %s\n", kind, mask,
 		      !registers.abi				 ? "none"
 		      : registers.abi == PERF_SAMPLE_REGS_ABI_32 ? "32-bit"
@@ -107,10 +108,9 @@ static void print_numbers(struct output *out, u64 type, const struct sample_extr
 
 static void print_sample(struct output *out, const struct record *record, bool swap)
 {
-	const struct perf_event_attr *attr = &record->event->attr;
 	const struct sample *sample = &record->sample;
 	struct counter_value counter;
-	u64 type = attr->sample_type;
+	u64 type = record->event->attr.sample_type;
 
 	output_printf(out, "(IP, 0x%x): %d/%d: %#lx period: %lu addr: %#lx\n", record->misc,
 		      record->id.pid, record->id.tid, sample->ip, sample->period,
@@ -120,9 +120,9 @@ static void print_sample(struct output *out, const struct record *record, bool s
 	if (type & PERF_SAMPLE_BRANCH_STACK)
 		print_branches(out, sample);
 	if (type & PERF_SAMPLE_REGS_USER)
-		print_registers(out, "user", sample->extras.user_regs, attr->sample_regs_user);
+		print_registers(out, "user", sample->extras.user_regs);
 	if (type & PERF_SAMPLE_REGS_INTR)
-		print_registers(out, "intr", sample->extras.intr_regs, attr->sample_regs_intr);
+		print_registers(out, "intr", sample->extras.intr_regs);
 	print_numbers(out, type, &sample->extras);
 	if (type & PERF_SAMPLE_READ) {
 		output_str(out, "... sample_read:\n");

@@ -92,9 +92,10 @@ static const struct register_set *find_register_set(const struct recording *reco
 	return NULL;
 }
 
-static void print_registers(struct script_line *line, const struct registers *registers, u64 mask)
+static void print_registers(struct script_line *line, const struct registers *registers)
 {
 	const struct register_set *set = find_register_set(line->recording);
+	u64 mask = registers->mask;
 
 	if (registers->abi == PERF_SAMPLE_REGS_ABI_NONE)
 		return;
@@ -113,14 +114,12 @@ static void print_registers(struct script_line *line, const struct registers *re
 
 void print_intr_regs(struct script_line *line)
 {
-	print_registers(line, &line->record->sample.extras.intr_regs,
-			line->record->event->attr.sample_regs_intr);
+	print_registers(line, &line->record->sample.extras.intr_regs);
 }
 
 void print_user_regs(struct script_line *line)
 {
-	print_registers(line, &line->record->sample.extras.user_regs,
-			line->record->event->attr.sample_regs_user);
+	print_registers(line, &line->record->sample.extras.user_regs);
 }
 
 /* Names for the bits of one part of union perf_mem_data_src, lowest first. Ends with NULL. */
