@@ -127,3 +127,8 @@ paths() {
 			"$("$REFERENCE" report "${words[@]}" | squeeze | sort)"
 	done
 }
+
+@test "under --sort symbol a graph does not repeat its row" {
+	calls
+	assert_equal "$(rows -s sym -S a)" $'60.00% 0.00% [.] a\n|\n---spin'
+}

@@ -233,7 +233,9 @@ static u32 print_rows_with_graphs(struct layout *layout)
 	const struct report_options *options = layout->options;
 	const struct call_tree_options shape = tree_options(options);
 	const struct sort_key *first_key = options->table.keys->items[0];
-	bool symbol_first = first_key->detail & DETAIL_SYMBOL;
+	/* As in Linux perf, a graph does not repeat the name that its row starts with. */
+	bool implies_frame = first_key->detail & DETAIL_SYMBOL &&
+			     (shape.callee_first || options->table.children);
 	u64 total = call_tree_total(table, &shape);
 	struct graph_printer printer = {
 		layout->out,
@@ -256,9 +258,7 @@ static u32 print_rows_with_graphs(struct layout *layout)
 		     row++) {
 			print_row(layout, row);
 			call_graph_print(&printer, &trees[row],
-					 symbol_first && shape.callee_first
-						 ? table->rows.items[row].frame
-						 : NO_ID);
+					 implies_frame ? table->rows.items[row].frame : NO_ID);
 			vec_deinit(&trees[row]);
 		}
 	}
