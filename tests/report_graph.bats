@@ -132,3 +132,17 @@ paths() {
 	calls
 	assert_equal "$(rows -s sym -S a)" $'60.00% 0.00% [.] a\n|\n---spin'
 }
+
+@test "each thread's row has that thread's graph" {
+	names main a b spin
+	build callchain <<-END
+		sample tid=11 ip=0x1310 chain=user,0x1310,0x1110 period=30
+		sample tid=12 ip=0x1310 chain=user,0x1310,0x1010 period=1
+		sample tid=13 ip=0x1310 chain=user,0x1310,0x1210 period=69
+	END
+	assert_equal "$(rows -s tid,sym --no-children --percent-limit 5 -g folded)" "\
+69.00% 13::13 [.] spin
+69.00% spin;b
+30.00% 11::11 [.] spin
+30.00% spin;a"
+}

@@ -83,42 +83,40 @@ static void search_tree(const struct search *search, u32 root)
 	}
 }
 
-/* Marks the codes of the rows in one class as wanted, or clears them. Returns whether it has any.
- */
-static bool mark_class(struct search *search, u64 context_class, const struct row *rows, u32 count,
-		       struct call_starts *starts)
+/* Searches the trees of one class, which start at `root`, and returns the root after them. */
+static const struct sort_item *search_class(const struct search *search, u32 channel,
+					    const struct sort_item *root, u64 context_class)
 {
 	const struct table_basis *basis = search->basis;
-	bool any = false;
+	const struct context *contexts = basis->profile->contexts.items;
 
-	for (u32 i = 0; i < count; i++) {
-		if (basis->class_of_context[rows[i].context] == context_class) {
-			search->codes[basis->code_of_frame[rows[i].frame]].starts =
-				starts ? &starts[i] : NULL;
-			any = true;
-		}
-	}
-	return any;
+	for (; root <= vec_last(&basis->roots) && root->key <= context_class; root++)
+		if (root->key == context_class &&
+		    contexts[search->tree->nodes[root->value].start].channel == channel)
+			search_tree(search, (u32)root->value);
+	return root;
 }
 
 void call_starts_find(const struct table *table, const struct call_tree_options *options, u32 first,
 		      u32 count, struct call_starts *starts)
 {
 	const struct table_basis *basis = table->basis;
-	const struct profile *profile = basis->profile;
 	const struct row *rows = table->rows.items + first;
+	const struct sort_item *root = basis->roots.items;
 	AUTO_FREE struct code_state *codes = xcalloc(basis->code_count, sizeof(*codes));
-	struct search search = { basis, &profile->tree, options, codes };
+	AUTO_FREE struct sort_item *by_class = xreallocarray(NULL, count, sizeof(*by_class));
+	struct search search = { basis, &basis->profile->tree, options, codes };
 
-	vec_for_each(root, &basis->roots) {
-		const struct context *context =
-			&profile->contexts.items[profile->tree.nodes[root->value].start];
-
-		if (context->channel != table->channels[0] ||
-		    !mark_class(&search, root->key, rows, count, starts))
-			continue;
-		search_tree(&search, (u32)root->value);
-		mark_class(&search, root->key, rows, count, NULL);
+	for (u32 i = 0; i < count; i++)
+		by_class[i] = (struct sort_item){ basis->class_of_context[rows[i].context], i };
+	sort_by_key(by_class, count);
+	for (u32 i = 0, end = 0; i < count;) {
+		for (; end < count && by_class[end].key == by_class[i].key; end++)
+			codes[basis->code_of_frame[rows[by_class[end].value].frame]].starts =
+				&starts[by_class[end].value];
+		root = search_class(&search, table->channels[0], root, by_class[i].key);
+		for (; i < end; i++)
+			codes[basis->code_of_frame[rows[by_class[i].value].frame]].starts = NULL;
 	}
 }
 
