@@ -68,7 +68,7 @@ static struct error *map_rings(struct capture *capture, size_t cpu_count)
 
 	while (size > SMALLEST_DEFAULT_RING_SIZE && size * cpu_count > DEFAULT_RING_BUDGET)
 		size /= 2;
-	TRY(rings_map(&capture->rings, &capture->counters, asked ?: size));
+	TRY(rings_map(&capture->rings, &capture->counters, asked ?: capture->options->default_ring_size ?: size));
 	if (capture->rings.size < asked)
 		log_warning(
 			"the ring buffers have %zu KiB each, not %zu KiB, to fit the memory that "

@@ -33,6 +33,8 @@ struct capture_options {
 	bool use_clock;
 	s32 clock;
 	u64 ring_size;
+	/* For a command whose events need more than the usual. */
+	u64 default_ring_size;
 	u64 delay_ns;
 };
 

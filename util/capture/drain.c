@@ -4,6 +4,7 @@
 #include <sys/signalfd.h>
 #include <time.h>
 
+#include "util/base/clock.h"
 #include "util/capture/delivery.h"
 
 /* The longest that a record waits in a ring, and so about the most that a kill loses. */
@@ -27,24 +28,16 @@ struct drain {
 	u64 enable_at_ns;
 };
 
-static u64 now_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (u64)now.tv_sec * NSEC_PER_SEC + (u64)now.tv_nsec;
-}
-
 static void drain_rings(struct drain *drain)
 {
 	struct batch batch = { .records = output_for_memory() };
-	bool round_is_due = now_ns() - drain->round_start_ns >= SHORTEST_ROUND_NS;
+	bool round_is_due = clock_ns(CLOCK_MONOTONIC) - drain->round_start_ns >= SHORTEST_ROUND_NS;
 
 	rings_drain(&drain->capture->rings, &batch.records);
 	drain->round_has_records |= output_size(&batch.records) > 0;
 	batch.ends_round = round_is_due && drain->round_has_records;
 	if (batch.ends_round) {
-		drain->round_start_ns = now_ns();
+		drain->round_start_ns = clock_ns(CLOCK_MONOTONIC);
 		drain->round_has_records = false;
 	}
 	if (batch.ends_round || output_size(&batch.records))
@@ -54,7 +47,7 @@ static void drain_rings(struct drain *drain)
 /* Starts delayed events when they are due. Returns how long the next wait may be. */
 static int mind_delay(struct drain *drain)
 {
-	u64 now = now_ns();
+	u64 now = clock_ns(CLOCK_MONOTONIC);
 	u64 wait_ns = DRAIN_INTERVAL_NS;
 
 	if (drain->enable_at_ns > now) {
@@ -108,7 +101,7 @@ static bool take_signals(struct capture *capture)
 struct error *capture_run(struct capture *capture, struct capture_sink sink)
 {
 	AUTO_FREE struct pollfd *polls = xcalloc(capture->rings.all.count + 1, sizeof(*polls));
-	struct drain drain = { .capture = capture, .polls = polls, .round_start_ns = now_ns() };
+	struct drain drain = { .capture = capture, .polls = polls, .round_start_ns = clock_ns(CLOCK_MONOTONIC) };
 	u64 delay_ns = capture->options->delay_ns;
 
 	if (delay_ns)

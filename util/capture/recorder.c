@@ -98,6 +98,22 @@ static void list_mapped_files(struct recorder *recorder, const struct output *re
 	}
 }
 
+/* Tells readers that the events follow tasks and not whole CPUs, by naming the first. */
+static struct error *write_thread_map(struct writer *writer, const struct target *target)
+{
+	struct {
+		struct perf_event_header header;
+		u64 count;
+		u64 tid;
+		char comm[16];
+	} record = { .header = { .type = RECORD_THREAD_MAP, .size = sizeof(record) }, .count = 1 };
+
+	if (!target_has_tasks(target))
+		return NULL;
+	record.tid = target->pids.count ? target->pids.items[0] : target->tids.items[0];
+	return writer_add_records(writer, &record, sizeof(record));
+}
+
 static struct error *write_batch(void *context, const struct batch *batch)
 {
 	struct recorder *recorder = context;
@@ -153,6 +169,7 @@ struct error *recorder_run(struct recorder_options *options, char **command)
 	list_build_id(&recorder, KERNEL_NAME, build_id_of_kernel(), PERF_RECORD_MISC_KERNEL);
 	list_build_id(&recorder, "[vdso]", build_id_of_vdso(), PERF_RECORD_MISC_USER);
 	TRY(writer_start(&recorder.writer, &capture.counters));
+	TRY(write_thread_map(&recorder.writer, &options->capture.target));
 	TRY(capture_start(&capture));
 	TRY(destination_commit(&destination));
 	TRY(error_context(capture_run(&capture, (struct capture_sink){ write_batch, &recorder })

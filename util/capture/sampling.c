@@ -67,8 +67,9 @@ static void set_rate(struct event *event, const struct capture_options *options,
 {
 	struct perf_event_attr *attr = &event->attr;
 
-	attr->freq = options->frequency_hz || (!options->period && !event->tracepoint);
-	attr->sample_period = attr->freq ? frequency_hz : options->period ?: 1;
+	attr->freq = !event->takes_every_hit &&
+		     (options->frequency_hz || (!options->period && !event->tracepoint));
+	attr->sample_period = attr->freq ? frequency_hz : event->takes_every_hit ? 1 : options->period ?: 1;
 	/* With PERIOD, software events and tracepoints sample each hit, whatever the period. */
 	if (attr->freq || (event->tracepoint && attr->sample_period == 1))
 		attr->sample_type |= PERF_SAMPLE_PERIOD;

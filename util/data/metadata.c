@@ -198,6 +198,9 @@ struct error *metadata_read_record(struct recording *recording, struct cursor re
 	case RECORD_HEADER_BUILD_ID:
 		read_build_id(recording, misc, record);
 		break;
+	case RECORD_THREAD_MAP:
+		recording->follows_tasks = cursor_u64(&record) && (s32)cursor_u64(&record) != -1;
+		break;
 	case RECORD_EVENT_UPDATE:
 		read_event_update(recording, record);
 		break;

@@ -30,6 +30,8 @@ struct event {
 	bool sample_read;
 	/* The command chose this event, so a stand-in needs no warning. */
 	bool is_default;
+	/* -F and -c do not apply to it. */
+	bool takes_every_hit;
 };
 
 /* A zeroed list is empty. */

@@ -4,8 +4,6 @@
 
 #include "util/base/output.h"
 
-#define IDLE_NAME "swapper"
-
 static const char *intern_comm(struct tasks *tasks, const char *name)
 {
 	CLEANUP(output_deinit) struct output escaped = output_for_memory();
@@ -50,8 +48,9 @@ static struct thread *new_thread(struct tasks *tasks, s32 pid, s32 tid)
 	struct thread *thread = arena_alloc(&tasks->arena, sizeof(*thread));
 	char name[sizeof(":-2147483648")];
 
-	*thread =
-		(struct thread){ .index = (u32)tasks->threads.count, .tid = tid, .leader = thread };
+	*thread = (struct thread){
+		.index = (u32)tasks->threads.count, .tid = tid, .parent_tid = -1, .leader = thread
+	};
 	vec_push(&tasks->threads, thread);
 	*vec_at_grown(&tasks->thread_of_tid, intern(&tasks->tids, tid)) = thread;
 	snprintf(name, sizeof(name), ":%d", tid);
@@ -138,6 +137,7 @@ static void apply_fork(struct tasks *tasks, const struct record *record)
 
 	struct thread *child = new_thread(tasks, fork->pid, fork->tid);
 
+	child->parent_tid = fork->parent_tid;
 	if (parent->named)
 		name_thread(tasks, child, thread_comm(tasks, parent));
 	/* The flag marks a task that was already running, whose own maps follow. */

@@ -6,6 +6,8 @@
 
 #include "util/task/mappings.h"
 
+#define IDLE_NAME "swapper"
+
 /* A thread under one of its names. A rename or an exec gives the thread a new identity. */
 struct identity {
 	s32 pid;
@@ -25,6 +27,8 @@ struct thread {
 	s32 tid;
 	/* An index into tasks->identities. */
 	u32 identity;
+	/* -1 if no record has said. */
+	s32 parent_tid;
 	bool named;
 	/* The main thread, which owns the address space. Itself for a main thread. */
 	struct thread *leader;
