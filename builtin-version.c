@@ -19,8 +19,11 @@ static const struct {
 	const char *name;
 	const char *use;
 } libraries[] = {
-	{ "libelf", "symbols and build-ids" },	   { "libiberty", "demangling" },
-	{ "libtraceevent", "tracepoint formats" }, { "zlib", "checksums of debug files" },
+	{ "json-c", "JSON output" },
+	{ "libelf", "symbols and build-ids" },
+	{ "libiberty", "demangling" },
+	{ "libtraceevent", "tracepoint formats" },
+	{ "zlib", "checksums of debug files" },
 	{ "zstd", "compressed recordings" },
 };
 

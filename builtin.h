@@ -7,6 +7,7 @@ typedef struct error *builtin(char **argv);
 
 builtin cmd_buildid_list;
 builtin cmd_report;
+builtin cmd_sched;
 builtin cmd_script;
 builtin cmd_evlist;
 builtin cmd_record;

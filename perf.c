@@ -20,6 +20,7 @@ static const struct command {
 	{ "record", cmd_record,
 	  "Sample a command, running tasks or the whole system into perf.data" },
 	{ "report", cmd_report, "Show where the samples of a recording fell" },
+	{ "sched", cmd_sched, "Record the scheduler, and show how long tasks waited and why" },
 	{ "script", cmd_script, "Print every sample of a recording" },
 	{ "version", cmd_version, "Show the version and the libraries built in" },
 };

@@ -1,0 +1,108 @@
+#include "util/view/sched_map.h"
+
+#include "util/view/sched_text.h"
+
+/* A mark for the CPU that switched, and a name of up to three characters. */
+#define CELL_WIDTH 4
+#define LETTERS 26
+
+struct short_name {
+	char text[CELL_WIDTH];
+	/* The full name that it was last explained by. */
+	const char *comm;
+};
+
+struct sched_map {
+	struct output *out;
+	const struct filter *filter;
+	bool compact;
+	/* By task. */
+	VEC(struct short_name) names;
+	u32 name_count;
+	INTERN(u32) columns;
+	struct output cells;
+};
+
+/* A0 to Z9, then A00 to Zzz, and then those again. */
+static void choose_name(struct sched_map *map, struct short_name *name)
+{
+	static const char digits[] = "0123456789abcdefghijklmnopqrstuvwxyz";
+	const u32 base = sizeof(digits) - 1;
+	u32 round = map->name_count / LETTERS;
+
+	name->text[0] = (char)('A' + map->name_count++ % LETTERS);
+	name->text[1] = digits[round < 10 ? round : (round - 10) / base % base];
+	name->text[2] = round < 10 ? '\0' : digits[(round - 10) % base];
+}
+
+/* An idle CPU is a dot, and a task that the filter drops a dash. */
+static const char *find_name(struct sched_map *map, const struct task_atoms *task, bool *is_new)
+{
+	*is_new = false;
+	if (task_is_idle(task) || !task_is_wanted(task, map->filter))
+		return task_is_idle(task) ? "." : "-";
+
+	struct short_name *name = vec_at_grown(&map->names, task->index);
+
+	if (!name->comm)
+		choose_name(map, name);
+	*is_new = name->comm != task->comm;
+	name->comm = task->comm;
+	return name->text;
+}
+
+static void print_switch(struct sched_map *map, const struct sched_step *step)
+{
+	size_t known_columns = map->columns.count;
+	size_t column = map->compact || map->filter->cpus.count ? intern(&map->columns, step->cpu)
+								: step->cpu;
+	bool is_new;
+	const char *name = find_name(map, step->task, &is_new);
+
+	output_repeat(&map->cells, ' ',
+		      (long)((column + 1) * CELL_WIDTH) - (long)output_size(&map->cells));
+
+	char *cell = memset(map->cells.start + column * CELL_WIDTH, ' ', CELL_WIDTH);
+
+	for (size_t i = 0; name[i]; i++)
+		cell[1 + i] = name[i];
+	if (!task_is_wanted(step->task, map->filter) && !task_is_wanted(step->current, map->filter))
+		return;
+	*cell = '*';
+	output_str(map->out, "  ");
+	output_bytes(map->out, map->cells.start, output_size(&map->cells));
+	*cell = ' ';
+	output_seconds(map->out, step->time_ns, 14);
+	output_str(map->out, " secs ");
+	if (is_new) {
+		output_printf(map->out, "%s => ", name);
+		output_task(map->out, step->task);
+	}
+	if (map->columns.count > known_columns)
+		output_printf(map->out, " (CPU %u)", step->cpu);
+	output_char(map->out, '\n');
+}
+
+static void map_deinit(struct sched_map *map)
+{
+	vec_deinit(&map->names);
+	intern_deinit(&map->columns);
+	output_deinit(&map->cells);
+}
+
+struct error *map_print(struct output *out, struct sched *sched, bool compact)
+{
+	CLEANUP(map_deinit)
+	struct sched_map map = { out, sched->filter, compact, .cells = output_for_memory() };
+
+	while (!out->errnum) {
+		const struct sched_step *step;
+
+		TRY(sched_next(sched, &step));
+		if (!step)
+			break;
+		if (step->kind == STEP_SWITCH && step->selected)
+			print_switch(&map, step);
+	}
+	return NULL;
+}

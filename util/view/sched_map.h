@@ -1,0 +1,8 @@
+/* `perf sched map`: a column for each CPU and a line for each switch, with short names for tasks.
+ */
+#pragma once
+
+#include "util/sched/sched.h"
+
+/* Reads the rest of a sched. If `compact`, CPUs get a column only once they have had a switch. */
+MUST_CHECK struct error *map_print(struct output *out, struct sched *sched, bool compact);

@@ -1,0 +1,31 @@
+/* The summary of `perf sched timehist`: how each task ran, and how long each CPU was idle. */
+#pragma once
+
+#include "util/sched/sched.h"
+
+/* The stretches for which one task, or one CPU's idle task, held a CPU. */
+struct runs {
+	u64 count;
+	u64 total_ns;
+	u64 min_ns;
+	u64 max_ns;
+	double sum_of_squares;
+	u64 migrations;
+	u32 last_cpu;
+};
+
+/* A zeroed one is empty. */
+struct sched_summary {
+	/* By task. */
+	VEC(struct runs) runs;
+	u64 first_ns;
+	u64 last_ns;
+};
+
+/* For each selected switch. */
+void sched_summary_add(struct sched_summary *summary, const struct sched_step *step);
+void sched_summary_print(struct output *out, struct sched_summary *summary,
+			 const struct sched *sched);
+
+/* "name[tid]", "name[tid/pid]" for a thread that is not its process's first, or "<idle>". */
+void output_task_in_process(struct output *out, const struct task_atoms *task);
