@@ -26,11 +26,21 @@ option_names() {
 	done
 }
 
+# A command's help, and that of each subcommand that has options of its own.
+all_help() {
+	local subcommand
+
+	"$PERF" "$1" -h
+	for subcommand in $("$PERF" "$1" -h | awk '/^    [a-z]+  / && !/^    (record|script) / { print $1 }'); do
+		"$PERF" "$1" "$subcommand" -h
+	done
+}
+
 @test "each command's help and manual page name the same options" {
 	for command in $(commands | grep -vx help); do
 		echo "perf-$command.adoc (-) against perf $command -h (+)"
 		assert_equal \
-			"$("$PERF" "$command" -h |
+			"$(all_help "$command" |
 				grep -oE -- '^ {4,8}(-[A-Za-z](, )?)?(--[][a-z0-9-]*[a-z0-9])?' | option_names)" \
 			"$(grep -E '^\*+-.*::' "$ROOT/Documentation/perf-$command.adoc" |
 				sed 's/::.*//' | option_names)"
