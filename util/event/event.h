@@ -4,12 +4,21 @@
 #include <linux/perf_event.h>
 
 #include "util/base/arena.h"
-#include "util/base/vec.h"
+#include "util/base/parse.h"
 
 struct event {
 	/* With its modifiers, as in "cycles:u". */
 	const char *name;
 	struct perf_event_attr attr;
+	/* NULL, or for a raw code that this CPU's table knows, a name such as "branch-misses". */
+	const char *generic_name;
+	/* NULL, or the PMU that it was named on or split to, as in "cpu_atom". */
+	const char *pmu;
+	/* The only CPUs that its PMU counts on, or empty for all. The list's arena owns them. */
+	number_set cpus;
+	/* A count times `scale` is in `unit`, which is NULL for a plain number. */
+	double scale;
+	const char *unit;
 	/* A tracepoint's folder and name in tracefs. Both NULL for other events. */
 	const char *system;
 	const char *tracepoint;
@@ -32,6 +41,8 @@ struct event {
 	bool is_default;
 	/* -F and -c do not apply to it. */
 	bool takes_every_hit;
+	/* Its PMU counts for a whole package, and cannot follow a task. */
+	bool cpu_wide_only;
 };
 
 /* A zeroed list is empty. */

@@ -146,6 +146,7 @@ static struct error *parse_modifiers(struct parser *parser, size_t first)
 static struct event new_event(void)
 {
 	return (struct event){ .attr = { .size = PERF_ATTR_SIZE_VER7, .exclude_guest = true },
+			       .scale = 1,
 			       .group_size = 1 };
 }
 
