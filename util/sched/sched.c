@@ -30,34 +30,44 @@ static ALWAYS_INLINE s64 read_field(const struct sched *sched, const struct trac
 	return tracepoint_read(field, sample->raw, sample->raw_size);
 }
 
-static u32 read_cpu(const struct sched *sched, const struct tracepoint_field *field)
+/* The sample has been checked to hold every field. */
+static ALWAYS_INLINE s32 read_tid(const struct sched *sched, const struct tracepoint_field *field)
 {
-	u64 cpu = (u64)read_field(sched, field);
+	return (s32)load_u32(sched->step.record->sample.raw + field->offset, field->swap);
+}
 
-	return field->size && cpu < MAX_CPUS ? (u32)cpu : sched->step.cpu;
+static ALWAYS_INLINE u32 read_cpu(const struct sched *sched, const struct tracepoint_field *field)
+{
+	u32 cpu = field->size == sizeof(u32) ? (u32)read_tid(sched, field) : NO_CPU;
+
+	return cpu < MAX_CPUS ? cpu : sched->step.cpu;
+}
+
+static NOINLINE void read_name(struct sched *sched, struct task_atoms *task,
+			       const struct tracepoint_field *comm)
+{
+	const struct sample *sample = &sched->step.record->sample;
+	struct string name = tracepoint_read_string(comm, sample->raw, sample->raw_size);
+
+	if (comm->size == COMM_SIZE)
+		memcpy(task->raw_comm, sample->raw + comm->offset, COMM_SIZE);
+	if (strncmp(task->comm, name.text, name.length) != 0 || task->comm[name.length])
+		sched_tasks_rename(&sched->tasks, task, name);
 }
 
 static ALWAYS_INLINE void follow_name(struct sched *sched, struct task_atoms *task,
 				      const struct tracepoint_field *comm)
 {
-	const struct sample *sample = &sched->step.record->sample;
-
-	if (LIKELY(comm->size == COMM_SIZE && comm->offset + COMM_SIZE <= sample->raw_size)) {
-		if (LIKELY(!memcmp(task->raw_comm, sample->raw + comm->offset, COMM_SIZE)))
-			return;
-		memcpy(task->raw_comm, sample->raw + comm->offset, COMM_SIZE);
-	}
-
-	struct string name = tracepoint_read_string(comm, sample->raw, sample->raw_size);
-
-	if (strncmp(task->comm, name.text, name.length) != 0 || task->comm[name.length])
-		sched_tasks_rename(&sched->tasks, task, name);
+	if (UNLIKELY(comm->size != COMM_SIZE ||
+		     memcmp(task->raw_comm, sched->step.record->sample.raw + comm->offset,
+			    COMM_SIZE) != 0))
+		read_name(sched, task, comm);
 }
 
 static ALWAYS_INLINE struct task_atoms *find_task(struct sched *sched,
 						  const struct tracepoint_field *tid)
 {
-	return sched_tasks_find(&sched->tasks, (s32)read_field(sched, tid), sched->step.cpu);
+	return sched_tasks_find(&sched->tasks, read_tid(sched, tid), sched->step.cpu);
 }
 
 static ALWAYS_INLINE struct task_atoms *find_named_task(struct sched *sched,
@@ -69,31 +79,37 @@ static ALWAYS_INLINE struct task_atoms *find_named_task(struct sched *sched,
 	return task;
 }
 
-/* A tracepoint's own tids are the kernel's. A sample's are those of the recorder's namespace. */
-static struct task_atoms *find_current(struct sched *sched, const struct sched_event *event)
+/* Takes what the recording's other records know of a thread, where its own events have not said. */
+static NOINLINE void learn_from_records(struct sched *sched, struct task_atoms *task)
 {
-	const struct thread *thread = sched->session->thread;
-	s32 tid = (s32)read_field(sched, &event->current_tid) ?: MAX(thread->tid, 0);
-	struct task_atoms *task = sched_tasks_find(&sched->tasks, tid, sched->step.cpu);
-
-	if (UNLIKELY(!task->raw_comm[0]) && thread->tid == tid && thread->named) {
-		const char *comm = thread_comm(&sched->session->tasks, thread);
-
-		sched_tasks_rename(&sched->tasks, task, (struct string){ comm, strlen(comm) });
-	}
-	return task;
-}
-
-static ALWAYS_INLINE void learn_process(struct sched *sched, struct task_atoms *task)
-{
-	if (LIKELY(task->pid != -1))
-		return;
-
-	const struct thread *thread = tasks_thread(&sched->session->tasks, -1, task->tid);
+	const struct sample_id *id = &sched->step.record->id;
+	struct tasks *tasks = &sched->session->tasks;
+	const struct thread *thread =
+		tasks_thread(tasks, id->tid == task->tid ? id->pid : -1, task->tid);
+	const char *comm = thread_comm(tasks, thread);
 
 	task->pid = thread->pid;
 	if (task->parent_tid == -1)
 		task->parent_tid = thread->parent_tid;
+	if (!task->raw_comm[0] && thread->named && *task->comm == ':')
+		sched_tasks_rename(&sched->tasks, task, (struct string){ comm, strlen(comm) });
+}
+
+static ALWAYS_INLINE void learn_process(struct sched *sched, struct task_atoms *task)
+{
+	if (UNLIKELY(task->pid == -1))
+		learn_from_records(sched, task);
+}
+
+/* A tracepoint's own tids are the kernel's. A sample's are those of the recorder's namespace. */
+static ALWAYS_INLINE struct task_atoms *find_current(struct sched *sched,
+						     const struct sched_event *event)
+{
+	s32 tid = read_tid(sched, &event->current_tid) ?: MAX(sched->step.record->id.tid, 0);
+	struct task_atoms *task = sched_tasks_find(&sched->tasks, tid, sched->step.cpu);
+
+	learn_process(sched, task);
+	return task;
 }
 
 static void read_switch(struct sched *sched, const struct sched_event *event)
@@ -166,7 +182,8 @@ static void read_runtime(struct sched *sched, const struct sched_event *event)
 		learn_process(sched, task);
 	}
 	sched->step.task = task;
-	atoms_charge(sched, (u64)read_field(sched, &event->value));
+	atoms_charge(sched, tracepoint_read_bits(&event->value, sched->step.record->sample.raw,
+						 event->min_size));
 }
 
 /* Returns whether the sample makes a step. */
@@ -179,6 +196,8 @@ static bool read_sample(struct sched *sched, const struct record *record)
 
 	const struct sched_event *event = &sched->events.all.items[record->event->index];
 
+	if (UNLIKELY(record->sample.raw_size < event->min_size))
+		return false;
 	step->record = record;
 	/* Time stands still rather than run backwards, so that no length is negative. */
 	step->time_ns = MAX(step->time_ns, record->id.time_ns);
@@ -206,6 +225,13 @@ static bool read_sample(struct sched *sched, const struct record *record)
 	}
 }
 
+static void read_other(struct sched *sched, const struct record *record)
+{
+	session_apply(sched->session, record);
+	if (record->type == PERF_RECORD_LOST)
+		atoms_lose_events(sched, record->id.cpu < MAX_CPUS ? record->id.cpu : NO_CPU);
+}
+
 /* Events that follow a task see it leave a CPU, but see nothing that comes after. */
 static bool follows_single_tasks(const struct sched *sched)
 {
@@ -219,16 +245,17 @@ struct error *sched_next(struct sched *sched, const struct sched_step **step)
 	for (;;) {
 		const struct record *record;
 
-		TRY(session_next(sched->session, &record));
+		/* Few samples need their thread, so this does not look it up as session_next would.
+		 */
+		TRY(reader_next(sched->session->reader, &record));
 		if (UNLIKELY(!record))
 			break;
-		if (LIKELY(record->type == PERF_RECORD_SAMPLE) && read_sample(sched, record)) {
+		if (UNLIKELY(record->type != PERF_RECORD_SAMPLE)) {
+			read_other(sched, record);
+		} else if (read_sample(sched, record)) {
 			*step = &sched->step;
 			return NULL;
 		}
-		if (record->type == PERF_RECORD_LOST)
-			atoms_lose_events(sched,
-					  record->id.cpu < MAX_CPUS ? record->id.cpu : NO_CPU);
 	}
 	*step = NULL;
 	return follows_single_tasks(sched) ? sched_events_per_task_error(sched->session->recording)
@@ -244,7 +271,7 @@ void sched_warn(const struct sched *sched)
 			    lost);
 	if (sched->gaps)
 		log_warning("%" PRIu64 " gap%s, where a task's events are missing, %s left out of "
-				       "the delays; -v lists them",
+			    "the delays; -v lists them",
 			    sched->gaps, sched->gaps == 1 ? "" : "s",
 			    sched->gaps == 1 ? "is" : "are");
 }

@@ -4,6 +4,8 @@
 
 #define HOW_TO_RECORD "record with 'perf sched record -- COMMAND'"
 #define STATE_LABEL "prev_state="
+/* A kernel has about ten. Further ones take turns in the last place. */
+#define MAX_STATES 64
 
 static const struct layout {
 	const char *name;
@@ -29,16 +31,27 @@ static struct sched_event plan_event(struct tep_event *format, const struct layo
 {
 	struct sched_event event = { .kind = layout->kind, .format = format };
 
-	if (!tracepoint_find_field(format, layout->tid, &event.task.tid))
-		return (struct sched_event){};
-	tracepoint_find_field(format, layout->comm, &event.task.comm);
-	tracepoint_find_field(format, layout->other_tid, &event.other.tid);
-	tracepoint_find_field(format, layout->other_comm, &event.other.comm);
-	tracepoint_find_field(format, layout->value, &event.value);
-	tracepoint_find_field(format, layout->extra, &event.extra);
-	tracepoint_find_field(format, "common_pid", &event.current_tid);
-	tracepoint_find_field(format, "common_flags", &event.context_flags);
-	return event;
+	const struct {
+		const char *name;
+		struct tracepoint_field *field;
+	} fields[] = {
+		{ layout->tid, &event.task.tid },	 { layout->comm, &event.task.comm },
+		{ layout->other_tid, &event.other.tid }, { layout->other_comm, &event.other.comm },
+		{ layout->value, &event.value },	 { layout->extra, &event.extra },
+		{ "common_pid", &event.current_tid },	 { "common_flags", &event.context_flags },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(fields); i++) {
+		tracepoint_find_field(format, fields[i].name, fields[i].field);
+		event.min_size = MAX(event.min_size,
+				     (size_t)fields[i].field->offset + fields[i].field->size);
+	}
+
+	bool has_tids = event.task.tid.size == sizeof(s32) &&
+			event.current_tid.size == sizeof(s32) &&
+			(!*layout->other_tid || event.other.tid.size == sizeof(s32));
+
+	return has_tids ? event : (struct sched_event){};
 }
 
 static struct sched_event find_event(struct sched_events *events,
@@ -107,7 +120,7 @@ void sched_events_deinit(struct sched_events *events)
 {
 	tracepoints_destroy(events->tracepoints);
 	vec_deinit(&events->all);
-	intern_deinit(&events->state_values);
+
 	vec_deinit(&events->states);
 	arena_deinit(&events->arena);
 }
@@ -124,8 +137,9 @@ static enum leave_reason reason_of(const char *state, const struct tep_event *fo
 }
 
 /* Only the format's own print expression knows what the bits mean, so the sample is printed. */
-void sched_events_learn_state(struct sched_events *events, const struct sched_event *event,
-			      const struct sample *sample, u64 value)
+const struct task_state *sched_events_learn_state(struct sched_events *events,
+						  const struct sched_event *event,
+						  const struct sample *sample, u64 value)
 {
 	CLEANUP(output_deinit) struct output text = output_for_memory();
 	AUTO_FREE u8 *raw = xmemdup(sample->raw, sample->raw_size);
@@ -145,5 +159,6 @@ void sched_events_learn_state(struct sched_events *events, const struct sched_ev
 	if (*state <= '9')
 		state = value ? "?" : "R";
 	state = arena_copy(&events->arena, state, strcspn(state, " "));
-	vec_push(&events->states, { state, reason_of(state, event->format) });
+	events->states.count = MIN(events->states.count, MAX_STATES - 1);
+	return vec_push(&events->states, { value, state, reason_of(state, event->format) });
 }

@@ -21,7 +21,7 @@ enum sched_event_kind {
 	SCHED_EVENT_KINDS,
 };
 
-/* A task that an event names. */
+/* A task that an event names. A tid always takes four bytes. */
 struct task_fields {
 	struct tracepoint_field tid;
 	struct tracepoint_field comm;
@@ -40,6 +40,8 @@ struct sched_event {
 	struct tracepoint_field current_tid;
 	struct tracepoint_field context_flags;
 	struct tep_event *format;
+	/* Where the last of those fields ends. */
+	size_t min_size;
 };
 
 enum leave_reason {
@@ -51,6 +53,7 @@ enum leave_reason {
 };
 
 struct task_state {
+	u64 value;
 	/* As the kernel prints it: "S", "R+", "D|K". */
 	const char *text;
 	enum leave_reason reason;
@@ -63,7 +66,6 @@ struct sched_events {
 	VEC(struct sched_event) all;
 	bool has[SCHED_EVENT_KINDS];
 	/* Each value of prev_state met so far. */
-	INTERN(u64) state_values;
 	VEC(struct task_state) states;
 	struct arena arena;
 };
@@ -76,8 +78,9 @@ void sched_events_deinit(struct sched_events *events);
 /* The error for a recording that follows single tasks and not whole CPUs. */
 NEW_ERROR struct error *sched_events_per_task_error(const struct recording *recording);
 
-void sched_events_learn_state(struct sched_events *events, const struct sched_event *event,
-			      const struct sample *sample, u64 value);
+const struct task_state *sched_events_learn_state(struct sched_events *events,
+						  const struct sched_event *event,
+						  const struct sample *sample, u64 value);
 
 /* The state in which a switch's task leaves. It lasts until the next call. */
 static inline const struct task_state *sched_events_state(struct sched_events *events,
@@ -85,9 +88,9 @@ static inline const struct task_state *sched_events_state(struct sched_events *e
 							  const struct sample *sample)
 {
 	u64 value = tracepoint_read_bits(&event->value, sample->raw, sample->raw_size);
-	u32 id = intern(&events->state_values, value);
 
-	if (UNLIKELY(id == events->states.count))
-		sched_events_learn_state(events, event, sample, value);
-	return &events->states.items[id];
+	vec_for_each(state, &events->states)
+		if (state->value == value)
+			return state;
+	return sched_events_learn_state(events, event, sample, value);
 }

@@ -16,18 +16,23 @@ static struct task_atoms *new_task(struct sched_tasks *tasks, s32 tid, const cha
 struct task_atoms *sched_tasks_add(struct sched_tasks *tasks, s32 tid)
 {
 	AUTO_FREE char *comm = xasprintf(":%d", tid);
+	struct task_atoms *task = new_task(tasks, tid, comm);
 
-	return *vec_at_grown(&tasks->task_of_tid, intern(&tasks->tids, tid)) =
-		       new_task(tasks, tid, comm);
+	*vec_at_grown(&tasks->task_of_tid, intern(&tasks->tids, tid)) = task;
+	return tasks->recent[(u32)tid % ARRAY_SIZE(tasks->recent)] = task;
 }
 
-struct task_atoms *sched_tasks_idle(struct sched_tasks *tasks, u32 cpu)
+struct task_atoms *sched_tasks_find_slow(struct sched_tasks *tasks, s32 tid, u32 cpu)
 {
-	struct sched_cpu *state = sched_tasks_cpu(tasks, cpu);
+	if (!tid)
+		return sched_tasks_cpu(tasks, cpu)->idle = new_task(tasks, 0, IDLE_NAME);
 
-	if (UNLIKELY(!state->idle))
-		state->idle = new_task(tasks, 0, IDLE_NAME);
-	return state->idle;
+	u32 index = intern_find(&tasks->tids, tid);
+
+	if (index == NO_ID || tasks->task_of_tid.items[index]->atom.state == ATOM_DEAD)
+		return sched_tasks_add(tasks, tid);
+	return tasks->recent[(u32)tid % ARRAY_SIZE(tasks->recent)] =
+		       tasks->task_of_tid.items[index];
 }
 
 void sched_tasks_rename(struct sched_tasks *tasks, struct task_atoms *task, struct string comm)

@@ -20,6 +20,7 @@ struct sched_tasks {
 	VEC(struct sched_cpu) cpus;
 	INTERN(s32) tids;
 	VEC(struct task_atoms *) task_of_tid;
+	struct task_atoms *recent[4096];
 	struct strings comms;
 	struct arena arena;
 };
@@ -28,21 +29,22 @@ void sched_tasks_deinit(struct sched_tasks *tasks);
 
 /* A new thread, in place of any that had the tid. */
 struct task_atoms *sched_tasks_add(struct sched_tasks *tasks, s32 tid);
-struct task_atoms *sched_tasks_idle(struct sched_tasks *tasks, u32 cpu);
+
 void sched_tasks_rename(struct sched_tasks *tasks, struct task_atoms *task, struct string comm);
+
+struct task_atoms *sched_tasks_find_slow(struct sched_tasks *tasks, s32 tid, u32 cpu);
 
 /* The live thread with a tid, made if there is none. Tid 0 is the idle task of `cpu`. */
 static ALWAYS_INLINE struct task_atoms *sched_tasks_find(struct sched_tasks *tasks, s32 tid,
 							 u32 cpu)
 {
-	if (!tid)
-		return sched_tasks_idle(tasks, cpu);
+	struct task_atoms *task = tasks->recent[(u32)tid % ARRAY_SIZE(tasks->recent)];
 
-	u32 index = intern_find(&tasks->tids, tid);
-
-	if (LIKELY(index != NO_ID && tasks->task_of_tid.items[index]->atom.state != ATOM_DEAD))
-		return tasks->task_of_tid.items[index];
-	return sched_tasks_add(tasks, tid);
+	if (LIKELY(task && task->tid == tid && task->atom.state != ATOM_DEAD))
+		return task;
+	if (!tid && cpu < tasks->cpus.count && tasks->cpus.items[cpu].idle)
+		return tasks->cpus.items[cpu].idle;
+	return sched_tasks_find_slow(tasks, tid, cpu);
 }
 
 /* `cpu` must be below MAX_CPUS. The pointer lasts until the next call. */

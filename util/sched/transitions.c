@@ -5,7 +5,7 @@
 #include "util/base/log.h"
 
 /* Nothing is known about a task after a gap. One that was never followed has no atom to lose. */
-static void end_as_gap(struct sched *sched, struct task_atoms *task)
+static NOINLINE void end_as_gap(struct sched *sched, struct task_atoms *task)
 {
 	if (task->is_tracked && sched->step.selected && !task_is_idle(task)) {
 		sched->gaps++;
@@ -26,7 +26,7 @@ static ALWAYS_INLINE bool spans_loss(struct sched *sched, const struct work_atom
 }
 
 /* The part of a stretch on a CPU that the filter keeps. */
-static u64 selected_length(const struct filter *filter, u32 cpu, u64 start_ns, u64 end_ns)
+static u64 filtered_length(const struct filter *filter, u32 cpu, u64 start_ns, u64 end_ns)
 {
 	u64 length_ns = 0;
 
@@ -39,6 +39,14 @@ static u64 selected_length(const struct filter *filter, u32 cpu, u64 start_ns, u
 		length_ns += from_ns < to_ns ? to_ns - from_ns : 0;
 	}
 	return filter->ranges.count ? MIN(length_ns, end_ns - start_ns) : end_ns - start_ns;
+}
+
+static ALWAYS_INLINE u64 selected_length(const struct filter *filter, u32 cpu, u64 start_ns,
+					 u64 end_ns)
+{
+	return UNLIKELY(filter->cpus.count | filter->ranges.count)
+		       ? filtered_length(filter, cpu, start_ns, end_ns)
+		       : end_ns - start_ns;
 }
 
 /* Makes the CPU's last task agree with the one that the switch says is leaving. */

@@ -104,9 +104,11 @@ static bool is_scheduler(const char *name)
 	       !strcmp(name, "schedule");
 }
 
-static void print_chain(const struct timehist *view, struct chain chain)
+static void print_chain(const struct timehist *view, const struct record *record)
 {
 	struct session *session = view->sched->session;
+	struct thread *thread = tasks_sampled_thread(&session->tasks, record);
+	struct chain chain = record->sample.chain;
 	u32 limit = view->options->max_stack ?: DEFAULT_MAX_STACK;
 	struct address_space *space = NULL;
 	bool is_return = false;
@@ -115,8 +117,7 @@ static void print_chain(const struct timehist *view, struct chain chain)
 	for (const unaligned_u64 *ip = chain.ips; ip < chain.ips + chain.count && shown < limit;
 	     ip++) {
 		if (chain_is_marker(*ip)) {
-			space = tasks_space(&session->tasks, session->thread,
-					    chain_marker_cpumode(*ip));
+			space = tasks_space(&session->tasks, thread, chain_marker_cpumode(*ip));
 			is_return = false;
 			continue;
 		}
@@ -162,7 +163,7 @@ static void print_switch(struct timehist *view, const struct sched_step *step,
 		print_label(out, &next, TASK_WIDTH - (long)strlen("next: "));
 	}
 	if (step->record->sample.chain.count && !idle && choice_or(options->call_graph, true))
-		print_chain(view, step->record->sample.chain);
+		print_chain(view, step->record);
 	output_char(out, '\n');
 }
 
