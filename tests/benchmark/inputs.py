@@ -3,6 +3,7 @@ import re
 import shlex
 import shutil
 import sys
+import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from pathlib import Path
 from measure import MB, REFERENCE, Settings
 
 HERE = shlex.quote(str(Path(__file__).resolve().parent))
+UNKEPT = tempfile.TemporaryDirectory()
 TYPESCRIPT = "/usr/share/nodejs/typescript"
 COMPILE = f"-O2 -g -c {HERE}/regex.cc -o /dev/null"
 INTERPRET = f"/usr/bin/python3 {HERE}/interpret.py"
@@ -22,14 +24,18 @@ CHECK_TYPES = (f"cp {TYPESCRIPT}/lib/typescript.js big.ts; node --perf-basic-pro
 @dataclass(frozen=True)
 class Input:
     name: str
-    options: str
-    # Shell commands, each repeated for that many seconds at full scale.
+    recorder: str
+    # Shell commands, each repeated for that many seconds at full scale, or for 0 run once.
     phases: tuple[tuple[str, float], ...]
 
 
-FLAT = Input("flat", "-F 20000", ((f"g++ {COMPILE}", 35), (INTERPRET, 15)))
-DEEP = Input("deep", "-F 20000 -g", ((CHECK_TYPES, 45),))
-GARBAGE = Input("garbage", "-F 20000 -g", ((f"clang++ {COMPILE}", 25),))
+FLAT = Input("flat", "record -F 20000", ((f"g++ {COMPILE}", 35), (INTERPRET, 15)))
+DEEP = Input("deep", "record -F 20000 -g", ((CHECK_TYPES, 45),))
+GARBAGE = Input("garbage", "record -F 20000 -g", ((f"clang++ {COMPILE}", 25),))
+# These two record the whole machine, so they are not kept.
+PIPE = Input("pipe", "sched record", ((f"{REFERENCE} bench sched pipe -l 300000", 0),))
+MESSAGING = Input("tasks", "sched record -m 64M",
+                  ((f"{REFERENCE} bench sched messaging -g 100 -l 200", 0),))
 
 
 def sample_count(settings: Settings, data: Path) -> int:
@@ -43,9 +49,10 @@ def record(settings: Settings, source: Input, folder: Path) -> None:
     scratch.mkdir(parents=True, exist_ok=True)
     script = f"cd {shlex.quote(str(scratch))}; " + "".join(
         f"timeout {seconds * settings.scale} sh -c {shlex.quote(f'while :; do {command}; done')}; "
+        if seconds else f"{command}; "
         for command, seconds in source.phases) + "true"
     data = scratch / "perf.data"
-    settings.output([REFERENCE, "record", "-N", *source.options.split(), "-o", str(data), "--",
+    settings.output([REFERENCE, *source.recorder.split(), "-N", "-o", str(data), "--",
                      "sh", "-c", script])
     tasks = settings.output([REFERENCE, "script", "-i", str(data), "-G", "-F", "comm,pid"])
     for pid in set(re.findall(r"\bnode +(\d+)", tasks)):
@@ -58,7 +65,8 @@ def record(settings: Settings, source: Input, folder: Path) -> None:
 @contextmanager
 def prepared(settings: Settings, source: Input) -> Iterator[Path]:
     """Both tools look for JIT maps in /tmp, so the cached ones stand there meanwhile."""
-    folder = settings.folder / f"{source.name}-{settings.scale:g}"
+    home = Path(UNKEPT.name) if source.recorder.startswith("sched") else settings.folder
+    folder = home / f"{source.name}-{settings.scale:g}"
     data = folder / "perf.data"
     if not data.exists():
         record(settings, source, folder)

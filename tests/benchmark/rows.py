@@ -5,7 +5,7 @@ import shlex
 from contextlib import nullcontext
 from dataclasses import dataclass
 
-from inputs import DEEP, FLAT, GARBAGE, INTERPRET, Input, prepared, sample_count
+from inputs import DEEP, FLAT, GARBAGE, INTERPRET, MESSAGING, PIPE, Input, prepared, sample_count
 from measure import REFERENCE, Settings, best_of_turns
 
 # Two slowdowns that differ by less than this share are the same.
@@ -53,6 +53,23 @@ class Speed:
                       ", ".join(targets) or "finishes", all(targets.values()) and not ours.stopped)
 
 
+@dataclass(frozen=True)
+class Relative:
+    """One of our commands against another of ours."""
+    command: str
+    base: str
+    source: Input
+    at_most: float
+
+    def run(self, settings: Settings) -> Result:
+        with prepared(settings, self.source) as data:
+            ours, base = best_of_turns(settings, [[settings.perf, *command.split(), "-i", str(data)]
+                                                  for command in (self.command, self.base)])
+        ratio = ours.seconds / base.seconds
+        return Result("-", str(ours), f"{ratio:.1f}x the time",
+                      f"{self.at_most:g}x {self.base}", ratio <= self.at_most)
+
+
 def recorder(tool: str, options: str) -> list[str]:
     return [tool, "record", *options.split(), "-o", "scratch.data", "--"]
 
@@ -90,8 +107,11 @@ class Losses:
         # The same losses may be stated again in an event's total, whose row has no percentage.
         stats = settings.output([REFERENCE, "report", "--stats", "-i", str(data)])
         in_totals = re.findall(r"LOST_SAMPLES events: +(\d+)$", stats, re.M)
-        lost = max(sum(map(int, in_ring)), sum(map(int, in_totals)))
-        return lost, f"{lost:,} of {lost + sample_count(settings, data):,}"
+        lost = sum(map(int, in_ring))
+        # A kernel can also withhold samples while the rings have room, from any recorder.
+        withheld = max(sum(map(int, in_totals)) - lost, 0)
+        return lost, (f"{lost:,} of {lost + sample_count(settings, data):,}" +
+                      (f" ({withheld:,} withheld)" if withheld else ""))
 
     def run(self, settings: Settings) -> Result:
         _, theirs = self.count(settings, REFERENCE)
@@ -102,7 +122,7 @@ class Losses:
 REPORT = "report --stdio"
 REPORT_SELF = "report --stdio --no-children -g none"
 
-ROWS: dict[str, Speed | Slowdown | Losses] = {
+ROWS: dict[str, Speed | Relative | Slowdown | Losses] = {
     "report-flat": Speed(REPORT, FLAT, times_faster=10, memory_share=1),
     "report-graph": Speed(REPORT, DEEP, faster_than=REPORT_SELF, under_mb=500),
     "report-self": Speed(REPORT_SELF, DEEP, times_faster=6, memory_share=0.5),
@@ -113,4 +133,9 @@ ROWS: dict[str, Speed | Slowdown | Losses] = {
     "record-true": Speed("record -o scratch.data true", times_faster=10),
     "record-slowdown": Slowdown("-F 20000 -g"),
     "record-lost": Losses("-F 20000 -g"),
+    **{f"sched-{name}-{source.name}": row for source in (PIPE, MESSAGING) for name, row in (
+        ("latency", Speed("sched latency", source, times_faster=10, under_mb=64)),
+        ("timehist", Speed("sched timehist", source, times_faster=5)),
+        ("script", Speed("script", source, times_faster=6)),
+        ("why", Relative("sched why", "sched latency", source, at_most=2)))},
 }

@@ -124,7 +124,7 @@ static void build_ids_ignore_padding(void **state)
 	assert_string_equal(build_id_format(&exact, text), "ab01");
 }
 
-static void count_visit(void *visits, size_t index)
+static void count_visit(void *visits, size_t index, size_t worker)
 {
 	((int *)visits)[index]++;
 }

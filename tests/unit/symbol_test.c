@@ -193,7 +193,7 @@ static void count_run(struct load_job *job)
 	((struct counted_job *)job)->runs++;
 }
 
-static void need_job(void *context, size_t index)
+static void need_job(void *context, size_t index, size_t worker)
 {
 	struct race *race = context;
 	struct counted_job *job = &race->jobs[index / 2];

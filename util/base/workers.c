@@ -4,13 +4,12 @@
 #include <sched.h>
 #include <stdatomic.h>
 
-#define MAX_WORKERS 16
-
 struct batch {
-	void (*run)(void *context, size_t index);
+	worker_task *run;
 	void *context;
 	size_t count;
 	atomic_size_t next;
+	atomic_size_t workers;
 };
 
 size_t workers_available(void)
@@ -26,13 +25,14 @@ size_t workers_available(void)
 static void *work(void *argument)
 {
 	struct batch *batch = argument;
+	size_t worker = batch->workers++;
 
 	for (size_t index; (index = batch->next++) < batch->count;)
-		batch->run(batch->context, index);
+		batch->run(batch->context, index, worker);
 	return NULL;
 }
 
-void workers_run(size_t count, void (*run)(void *context, size_t index), void *context)
+void workers_run(size_t count, worker_task *run, void *context)
 {
 	struct batch batch = { .run = run, .context = context, .count = count };
 	size_t workers = workers_available();

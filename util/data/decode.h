@@ -44,7 +44,8 @@ static ALWAYS_INLINE const struct field_offsets *event_offsets(const struct reco
  * make up have no valid id, and go to the first event; a sample with an unknown id gives NULL.
  */
 static ALWAYS_INLINE const struct recorded_event *
-record_find_event(const struct recording *recording, const u8 *bytes, size_t size, bool is_sample)
+record_find_event(const struct recording *recording, const u8 *bytes, size_t size, bool is_sample,
+		  bool swap)
 {
 	if (recording->events.count < 2)
 		return recording->events.count ? recording->events.items[0] : NULL;
@@ -54,15 +55,15 @@ record_find_event(const struct recording *recording, const u8 *bytes, size_t siz
 	size_t from_end = (size_t)offsets->end - offsets->id;
 	size_t at = is_sample ? offsets->id : size - from_end;
 
-	if (!offsets->id || at > size - sizeof(u64))
+	if (UNLIKELY(!offsets->id || at > size - sizeof(u64)))
 		return first;
 
-	u64 id = load_u64(bytes + at, recording->swapped);
-	u32 index = intern_find(&recording->ids, id);
+	u64 id = load_u64(bytes + at, swap);
+	const struct event_id *quick = &recording->quick_ids[id % ARRAY_SIZE(recording->quick_ids)];
 
-	if (LIKELY(index != NO_ID))
-		return recording->event_of_id.items[index];
-	return is_sample && id ? NULL : first;
+	if (LIKELY(quick->id == id && quick->event))
+		return quick->event;
+	return recording_event_of_id(recording, id) ?: is_sample && id ? NULL : first;
 }
 
 /* 0 for a record without a time. */
@@ -71,24 +72,25 @@ static ALWAYS_INLINE u64 record_find_time(const struct recorded_event *event, co
 {
 	const struct field_offsets *offsets = event_offsets(event, is_sample);
 	const u8 *base = fields_base(offsets, bytes, size, is_sample);
-	u64 time_ns = base && offsets->time ? load_u64(base + offsets->time, swap) : 0;
+	u64 time_ns = LIKELY(base && offsets->time) ? load_u64(base + offsets->time, swap) : 0;
 
 	return time_ns == UINT64_MAX ? 0 : time_ns;
 }
 
 static ALWAYS_INLINE u64 field_or(const u8 *base, u8 offset, bool swap, u64 otherwise)
 {
-	return offset ? load_u64(base + offset, swap) : otherwise;
+	return LIKELY(offset) ? load_u64(base + offset, swap) : otherwise;
 }
 
 static ALWAYS_INLINE void decode_id(const struct field_offsets *offsets, const u8 *base, bool swap,
 				    struct sample_id *id)
 {
-	id->pid = offsets->tid ? (s32)load_u32(base + offsets->tid, swap) : -1;
-	id->tid = offsets->tid ? (s32)load_u32(base + offsets->tid + sizeof(u32), swap) : -1;
+	id->pid = LIKELY(offsets->tid) ? (s32)load_u32(base + offsets->tid, swap) : -1;
+	id->tid =
+		LIKELY(offsets->tid) ? (s32)load_u32(base + offsets->tid + sizeof(u32), swap) : -1;
 	id->time_ns = field_or(base, offsets->time, swap, 0);
 	id->id = field_or(base, offsets->id, swap, 0);
-	id->cpu = offsets->cpu ? load_u32(base + offsets->cpu, swap) : NO_CPU;
+	id->cpu = LIKELY(offsets->cpu) ? load_u32(base + offsets->cpu, swap) : NO_CPU;
 }
 
 static ALWAYS_INLINE void decode_header(const u8 *bytes, const struct recorded_event *event,

@@ -45,7 +45,7 @@ static ALWAYS_INLINE void order_prefetch(const struct order *order)
 {
 	const size_t distance = 8;
 
-	if (order->next + distance < order->ready) {
+	if (LIKELY(order->next + distance < order->ready)) {
 		__builtin_prefetch(order->entries.items[order->next + distance].bytes);
 		__builtin_prefetch(order->entries.items[order->next + distance].bytes + 63);
 	}

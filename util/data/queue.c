@@ -38,7 +38,7 @@ static ALWAYS_INLINE void add_kernel_record(struct queue *queue, const u8 *bytes
 	size_t size = raw_record_size(bytes, swap);
 	bool is_sample = type == PERF_RECORD_SAMPLE;
 	const struct recorded_event *event =
-		record_find_event(queue->stream.recording, bytes, size, is_sample);
+		record_find_event(queue->stream.recording, bytes, size, is_sample, swap);
 	u64 time_ns = by_time && event ? record_find_time(event, bytes, size, is_sample, swap) : 0;
 
 	queue->newest_ns = MAX(queue->newest_ns, time_ns);
@@ -49,15 +49,17 @@ static ALWAYS_INLINE void add_kernel_record(struct queue *queue, const u8 *bytes
  * Queues the samples at the start of the window for as long as they are in time order and there is
  * room. That is nearly all records, so this loop keeps its state in registers.
  */
-static void add_run_of_samples(struct queue *queue)
+static NOINLINE void add_run_of_samples(struct queue *queue)
 {
-	const struct recording *recording = queue->stream.recording;
+	const struct recording *restrict recording = queue->stream.recording;
 	struct order *order = &queue->order;
 	struct window window = *queue->stream.current;
+	struct order_entry *restrict entries = order->entries.items;
 	size_t count = order->entries.count;
+	size_t capacity = order->entries.capacity;
 	u64 last_ns = order->last_ns;
 
-	for (; count < order->entries.capacity; count++) {
+	for (; count < capacity; count++) {
 		const u8 *bytes = window_take(&window, false);
 
 		if (!bytes)
@@ -67,16 +69,15 @@ static void add_run_of_samples(struct queue *queue)
 		size_t size = (size_t)(window.at - bytes);
 		const struct recorded_event *event =
 			raw_record_type(bytes, false) == PERF_RECORD_SAMPLE
-				? record_find_event(recording, bytes, size, true)
+				? record_find_event(recording, bytes, size, true, false)
 				: NULL;
 		u64 time_ns = event ? record_find_time(event, bytes, size, true, false) : 0;
 
-		if (!event || time_ns < last_ns) {
+		if (UNLIKELY(!event || time_ns < last_ns)) {
 			window.at = bytes;
 			break;
 		}
-		order->entries.items[count] =
-			(struct order_entry){ last_ns = time_ns, bytes, event };
+		entries[count] = (struct order_entry){ last_ns = time_ns, bytes, event };
 	}
 	queue->stream.current->at = window.at;
 	order->entries.count = count;

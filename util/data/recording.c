@@ -111,6 +111,8 @@ void recording_add_id(struct recording *recording, struct recorded_event *event,
 
 	if (!*owner) {
 		*owner = event;
+		recording->quick_ids[id % ARRAY_SIZE(recording->quick_ids)] =
+			(struct event_id){ id, event };
 		vec_push(&event->ids, id);
 	}
 }

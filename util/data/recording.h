@@ -64,6 +64,11 @@ struct recorded_build_id {
 	u32 cpumode;
 };
 
+struct event_id {
+	u64 id;
+	struct recorded_event *event;
+};
+
 struct recording {
 	/* For messages: the path, or "standard input". */
 	const char *name;
@@ -86,6 +91,8 @@ struct recording {
 
 	INTERN(u64) ids;
 	VEC(struct recorded_event *) event_of_id;
+	/* By an id's low bits. The kernel numbers events consecutively, so few collide. */
+	struct event_id quick_ids[1024];
 	struct arena arena;
 };
 

@@ -45,6 +45,8 @@ struct batch {
 	u32 first;
 	struct call_starts *starts;
 	call_tree *trees;
+	/* Each worker's group_of_frame, which every tree leaves zeroed. */
+	u32 *group_maps[MAX_WORKERS];
 };
 
 u64 call_tree_total(const struct table *table, const struct call_tree_options *options)
@@ -146,16 +148,19 @@ static void open_bud(struct grower *grower, struct bud bud)
 	vec_deinit(&bud.walkers);
 }
 
-static void grow_tree(void *context, size_t index)
+static void grow_tree(void *context, size_t index, size_t worker)
 {
-	const struct batch *batch = context;
+	struct batch *batch = context;
 	const struct profile *profile = batch->table->basis->profile;
-	AUTO_FREE u32 *group_of_frame = xcalloc(profile->frames.count, sizeof(*group_of_frame));
+	u32 **group_of_frame = &batch->group_maps[worker];
+
+	*group_of_frame = *group_of_frame ?: xcalloc(profile->frames.count, sizeof(u32));
+
 	struct grower grower = {
 		.walk = { &profile->tree, batch->options, &batch->starts[index] },
 		.total = call_tree_total(batch->table, batch->options),
 		.tree = &batch->trees[batch->first + index],
-		.group_of_frame = group_of_frame,
+		.group_of_frame = *group_of_frame,
 	};
 
 	*grower.tree = (call_tree){};
@@ -172,16 +177,20 @@ static void grow_tree(void *context, size_t index)
 u32 call_trees_build(const struct table *table, const struct call_tree_options *options, u32 first,
 		     u32 end, call_tree *trees)
 {
+	/* A threshold that is relative, or none, leaves a tree about as large as its stacks. */
+	size_t limit = options->relative || options->min_percent <= 0 ? BATCH_OCCURRENCES / 32
+								      : BATCH_OCCURRENCES;
 	u32 count = 0;
 
-	for (size_t occurrences = 0; first + count < end && occurrences < BATCH_OCCURRENCES;
-	     count++)
+	for (size_t occurrences = 0; first + count < end && occurrences < limit; count++)
 		occurrences += table->rows.items[first + count].occurrences;
 
 	AUTO_FREE struct call_starts *starts = xcalloc(count, sizeof(*starts));
-	struct batch batch = { table, options, first, starts, trees };
+	struct batch batch = { table, options, first, starts, trees, {} };
 
 	call_starts_find(table, options, first, count, starts);
 	workers_run(count, grow_tree, &batch);
+	for (size_t i = 0; i < MAX_WORKERS; i++)
+		free(batch.group_maps[i]);
 	return first + count;
 }

@@ -66,7 +66,7 @@ static u32 address_frame(struct share *share, u64 addr, u32 cpumode)
 	return (u32)share->frames.count - 1;
 }
 
-static void name_share(void *context, size_t index)
+static void name_share(void *context, size_t index, size_t worker)
 {
 	struct naming *naming = context;
 	struct share *share = &naming->shares[index];
