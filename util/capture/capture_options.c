@@ -4,7 +4,7 @@
 #include <time.h>
 
 #include "util/base/text.h"
-#include "util/event/event_parse.h"
+#include "util/event/event_options.h"
 
 #define MAX_RING_SIZE (UINT64_C(1) << 32)
 
@@ -77,44 +77,6 @@ static struct error *parse_keyword(const struct keyword *keywords, const char *w
 	AUTO_FREE char *suggestion = nearest_suggestion(&nearest, "");
 
 	return error_usage("unknown %s '%s'%s", what, word, suggestion);
-}
-
-static struct error *set_events(void *field, const char *arg)
-{
-	struct capture_options *options = field;
-
-	options->last_events = options->events.count;
-	return event_list_parse(&options->events, arg);
-}
-
-static struct error *set_filter(void *field, const char *arg)
-{
-	struct capture_options *options = field;
-	struct event_list *events = &options->events;
-
-	if (!events->count)
-		return error_usage("it must follow an -e that names tracepoints");
-	for (size_t i = options->last_events; i < events->count; i++) {
-		struct event *event = &events->items[i];
-
-		if (!event->tracepoint)
-			return error_usage("%s is not a tracepoint, and has no fields",
-					   event->name);
-		event->filter = event->filter ? arena_printf(&events->arena, "(%s) && (%s)",
-							     event->filter, arg)
-					      : arg;
-	}
-	return NULL;
-}
-
-static struct error *set_cgroups(void *field, const char *arg)
-{
-	AUTO_FREE char *copy = xstrdup(arg);
-	char *rest = copy;
-
-	for (char *name; (name = strsep(&rest, ","));)
-		vec_push((string_list *)field, xstrdup(text_trim(name)));
-	return NULL;
 }
 
 static struct error *set_positive(void *field, const char *arg)
@@ -203,26 +165,16 @@ static struct error *set_ring_size(void *field, const char *arg)
 	return NULL;
 }
 
-static struct error *set_delay(void *field, const char *arg)
-{
-	return parse_duration(arg, NSEC_PER_MSEC, field);
-}
-
-static struct error *set_no_inherit(void *field, const char *arg)
-{
-	return option_set_choice(field, OPTION_NEGATED);
-}
-
 #define OPTIONS struct capture_options
 const struct option_spec capture_option_table[] = {
-	OPT_ACTION('e', "event", ARG_REQUIRED, "events", set_events,
+	OPT_CALL('e', "event", ARG_REQUIRED, "events", events, option_set_events,
 		   "what to sample; by default cycles, or else cpu-clock"),
-	OPT_ACTION(0, "filter", ARG_REQUIRED, "condition", set_filter,
+	OPT_CALL(0, "filter", ARG_REQUIRED, "condition", events, option_set_filter,
 		   "a condition on the fields of the last -e's tracepoints"),
 	OPT_GROUP(target, target_option_table),
-	OPT_CALL('G', "cgroup", ARG_REQUIRED, "names", cgroups, set_cgroups,
+	OPT_CALL('G', "cgroup", ARG_REQUIRED, "names", cgroups, option_set_cgroups,
 		 "measure only this cgroup, or one for each event"),
-	OPT_CALL('i', NULL, ARG_NONE, NULL, inherit, set_no_inherit, "the same as --no-inherit"),
+	OPT_CALL('i', NULL, ARG_NONE, NULL, inherit, option_set_no_inherit, "the same as --no-inherit"),
 	OPT_FLAG(0, "inherit", inherit, "follow new threads and processes; on, except with -t"),
 	OPT_CALL('F', "freq", ARG_REQUIRED, "hz|max", frequency_hz, set_frequency,
 		 "samples per second; by default 4000"),
@@ -248,7 +200,7 @@ const struct option_spec capture_option_table[] = {
 		   "time samples by mono, raw, real, boot or tai"),
 	OPT_CALL('m', "mmap-pages", ARG_REQUIRED, "pages|size", ring_size, set_ring_size,
 		 "the size of each CPU's ring buffer, as in 128 or 16M"),
-	OPT_CALL('D', "delay", ARG_REQUIRED, "ms", delay_ns, set_delay,
+	OPT_CALL('D', "delay", ARG_REQUIRED, "ms", delay_ns, option_set_milliseconds,
 		 "wait this long before sampling"),
 	{},
 };

@@ -10,8 +10,6 @@
 /* Zero means the default throughout. */
 struct capture_options {
 	struct event_list events;
-	/* Where the events of the last -e start. */
-	size_t last_events;
 	struct target target;
 	/* One for each event in turn, or one for all. An empty name is no cgroup. */
 	string_list cgroups;

@@ -4,6 +4,7 @@
 
 #include "util/base/log.h"
 #include "util/event/counters.h"
+#include "util/event/event_options.h"
 #include "util/event/event_parse.h"
 #include "util/event/refusal.h"
 
@@ -28,27 +29,6 @@ static struct error *add_default_event(struct event_list *events)
 	TRY(event_list_parse(events, "cycles:P"));
 	events->items[0].name = "cycles";
 	events->items[0].is_default = true;
-	return NULL;
-}
-
-static struct error *assign_cgroups(struct capture_options *options)
-{
-	const string_list *cgroups = &options->cgroups;
-	struct event_list *events = &options->events;
-
-	if (cgroups->count > events->count)
-		return error_usage("-G names more cgroups than there are events");
-	for (size_t i = 0; i < events->count; i++) {
-		struct event *event = &events->items[i];
-		size_t at = cgroups->count == 1 ? 0 : i;
-		const char *name = at < cgroups->count ? cgroups->items[at] : "";
-
-		event->cgroup = *name ? name : NULL;
-		if (strcmp(name, (event - event->group_position)->cgroup ?: "") != 0)
-			return error_usage(
-				"-G must give %s the same cgroup as the rest of its group",
-				event->name);
-	}
 	return NULL;
 }
 
@@ -190,7 +170,7 @@ struct error *sampling_configure(struct capture_options *options, bool on_exec, 
 	TRY(check_options(options));
 	if (!events->count)
 		TRY(add_default_event(events));
-	TRY(assign_cgroups(options));
+	TRY(event_list_assign_cgroups(events, &options->cgroups));
 
 	u64 frequency_hz = choose_frequency(options->frequency_hz);
 

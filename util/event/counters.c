@@ -67,13 +67,17 @@ static void use_clock(struct event *event, struct arena *arena)
 	event->attr.precise_ip = 0;
 }
 
+static bool means_absent(int errnum)
+{
+	return errnum == ENOENT || errnum == ENODEV || errnum == ENXIO || errnum == EOPNOTSUPP;
+}
+
 /* Asks for less after a refusal. Returns false when there is nothing left to give up. */
 static bool weaken(struct event *event, int errnum, struct arena *arena)
 {
 	struct perf_event_attr *attr = &event->attr;
 	bool denied = errnum == EACCES || errnum == EPERM;
-	bool absent =
-		errnum == ENOENT || errnum == ENODEV || errnum == ENXIO || errnum == EOPNOTSUPP;
+	bool absent = means_absent(errnum);
 
 	if (denied && !attr->exclude_kernel && !event->levels_chosen) {
 		/* Kernel frames need the same privilege as kernel samples. */
@@ -82,7 +86,8 @@ static bool weaken(struct event *event, int errnum, struct arena *arena)
 		event_name_add_modifiers(event, arena, "u");
 	} else if ((absent || errnum == EINVAL) && event->most_precise && attr->precise_ip) {
 		attr->precise_ip--;
-	} else if (absent && event_is(event, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES) &&
+	} else if (absent && attr->sample_period &&
+		   event_is(event, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES) &&
 		   !(attr->sample_type & PERF_SAMPLE_BRANCH_STACK) &&
 		   (errnum != EOPNOTSUPP || !attr->precise_ip)) {
 		use_clock(event, arena);
@@ -125,7 +130,8 @@ static int open_event(struct counters *counters, size_t index, struct place plac
 		close(fd);
 		return -EMFILE;
 	}
-	tell_changes(&asked, event);
+	if (!counters->only_counting)
+		tell_changes(&asked, event);
 	counters->settled[index] = true;
 	return fd;
 }
@@ -147,15 +153,26 @@ static struct error *add_counter(struct counters *counters, int fd, size_t index
 static struct error *open_on_cpu(struct counters *counters, size_t leader, s32 tid,
 				 struct place place)
 {
-	const struct event *events = counters->events->items;
+	struct event *events = counters->events->items;
 
 	for (size_t i = leader; i < leader + events[leader].group_size; i++) {
+		if (events[i].tool && !counters->only_counting)
+			return error_usage("%s is only for perf stat", events[i].name);
+		if (events[i].tool || events[i].unsupported)
+			continue;
+
 		int fd = open_event(counters, i, place);
 
+		/* x86 answers EINVAL for a cache event that makes no sense on the CPU. */
+		if (counters->only_counting && !counters->settled[i] &&
+		    (means_absent(-fd) || (fd == -EINVAL && (place.group_fd < 0 || events[i].attr.type == PERF_TYPE_HW_CACHE)))) {
+			events[i].unsupported = true;
+			continue;
+		}
 		if (fd < 0)
 			return fd == -ESRCH ? NULL : refusal_explain(&events[i], tid, -fd);
 		TRY(add_counter(counters, fd, i, place.cpu));
-		if (i == leader)
+		if (place.group_fd < 0)
 			place.group_fd = fd;
 	}
 	return NULL;

@@ -9,6 +9,8 @@
 
 /* In place of a thread: everything that runs on the CPU. */
 #define ALL_TASKS (-1)
+/* In place of a CPU, when counting: wherever the thread runs. */
+#define ANY_CPU UINT32_MAX
 
 struct counter {
 	int fd;
@@ -25,6 +27,8 @@ struct counters {
 	/* By event: it has been opened, so its attr may no longer change. */
 	bool *settled;
 	u64 max_fd;
+	/* For perf stat: nothing stands in for an absent event, which is marked unsupported. */
+	bool only_counting;
 };
 
 /* Also raises this process's limit on open files as far as it goes. */

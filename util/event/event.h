@@ -6,6 +6,14 @@
 #include "util/base/arena.h"
 #include "util/base/parse.h"
 
+/* Times that perf stat takes itself, without a counter. */
+enum tool_event {
+	TOOL_NONE,
+	TOOL_DURATION_TIME,
+	TOOL_USER_TIME,
+	TOOL_SYSTEM_TIME,
+};
+
 struct event {
 	/* With its modifiers, as in "cycles:u". */
 	const char *name;
@@ -41,6 +49,9 @@ struct event {
 	bool is_default;
 	/* -F and -c do not apply to it. */
 	bool takes_every_hit;
+	/* Counting passed it over, because the machine does not have it. */
+	bool unsupported;
+	enum tool_event tool;
 	/* Its PMU counts for a whole package, and cannot follow a task. */
 	bool cpu_wide_only;
 };
@@ -50,6 +61,8 @@ struct event_list {
 	struct event *items;
 	size_t count;
 	size_t capacity;
+	/* Where the events of the last -e begin. */
+	size_t last_option;
 	/* Holds the events' strings. */
 	struct arena arena;
 };

@@ -162,6 +162,23 @@ static bool lookup_raw(const char *name, struct perf_event_attr *attr)
 	return !errno && !*end;
 }
 
+static bool add_tool(struct parser *parser, const char *name)
+{
+	static const char *const names[] = { [TOOL_DURATION_TIME] = "duration_time",
+					     [TOOL_USER_TIME] = "user_time",
+					     [TOOL_SYSTEM_TIME] = "system_time" };
+	struct event event = new_event();
+
+	event.attr.type = PERF_TYPE_SOFTWARE;
+	event.attr.config = PERF_COUNT_SW_DUMMY;
+	for (event.tool = TOOL_DURATION_TIME; event.tool < ARRAY_SIZE(names); event.tool++) {
+		event.name = names[event.tool];
+		if (!strcasecmp(name, event.name))
+			return vec_push(parser->events, event);
+	}
+	return false;
+}
+
 /* Adds a generic or raw event under the spelling that was typed, in its usual letter case. */
 static bool add_named(struct parser *parser, char *name)
 {
@@ -247,7 +264,7 @@ static struct error *parse_event(struct parser *parser, struct word name)
 	if (slash)
 		return point_at(parser, name.start + (slash - name.text), 1,
 				error_usage("terms between slashes are not supported"));
-	if (!add_named(parser, name.text))
+	if (!add_named(parser, name.text) && !add_tool(parser, name.text))
 		TRY(take_char(parser, ':') ? parse_tracepoints(parser, name)
 					   : refuse_name(parser, name.start, name.text));
 	return parse_modifiers(parser, first);
