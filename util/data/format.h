@@ -86,6 +86,8 @@ enum feature {
 	FEATURE_CLOCK_DATA = 29,
 	FEATURE_HYBRID_TOPOLOGY = 30,
 	FEATURE_PMU_CAPS = 31,
+	/* Ours: the names of every address that was hit. Linux perf ignores it in a file. */
+	FEATURE_NAMES = 200,
 };
 
 /* The record types that <linux/perf_event.h> 6.1 lacks: the kernel's later ones, and the tools'. */
@@ -127,5 +129,11 @@ enum {
 
 /* In a call chain: a cookie follows, and the user frames come in a later record. */
 #define CONTEXT_USER_DEFERRED ((u64)-640)
+/*
+ * Ends a call chain that could not be finished. It is an ordinary address that nothing can map,
+ * because Linux perf discards a chain with a context value that it does not know.
+ */
+#define CHAIN_TRUNCATED ((u64)INT64_MAX)
+#define TRUNCATED_NAME "[truncated]"
 /* In branch_sample_type, from Linux 6.8: a counter word for each branch follows the branches. */
 #define BRANCH_SAMPLE_COUNTERS (UINT64_C(1) << 19)
