@@ -10,12 +10,14 @@ enum symbol_binding {
 	BINDING_GLOBAL,
 };
 
-#define SYMBOL_INDEX_BITS 26
+#define SYMBOL_INDEX_BITS 25
 
 struct symbol {
 	/* An object address. */
 	u64 start;
 	u32 size;
+	/* A function of stripped code, known only by its range. It is shown as in "fun_1a2b0". */
+	u32 is_unnamed : 1;
 
 	/* The rest is private to util/symbol/. Use object_symbol_name. */
 	u32 binding : 2;
