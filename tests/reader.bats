@@ -393,3 +393,25 @@ id 1, value 9|event: all"
 	assert_one_line_error "add -f"
 	assert_typical -f
 }
+
+@test "a large file reads the same with a second thread as without" {
+	awk 'BEGIN {
+		print "event cycles sample=identifier,ip,tid,time,period,callchain"
+		print "event faults sample=identifier,ip,tid,time,addr,period"
+		for (i = 1; i <= 60; i++) {
+			print "comm pid=1 name=step" i
+			print "sample pid=1 ip=" i, "chain=user," i ",7 repeat=300"
+			print "sample pid=1 event=faults addr=" i, "repeat=20"
+			print "sample pid=1 ip=2 chain=kernel,2,deferred," i
+			print "deferred pid=1 cookie=" i, "chain=" i ",9"
+			print i % 7 ? "round" : "record type=73 body=0000000000000000"
+		}
+	}' | mkdata
+	cpu=$(taskset -cp $$ | grep -o '[0-9]*$')
+	taskset -c "$cpu" "$PERF" script -F comm,time,event,ip >alone
+	"$PERF" script -F comm,time,event,ip >together
+	cmp alone together
+	assert_between "$(stat -c %s perf.data)" 1100000 1e9
+	assert_equal "$(grep -c 'step60 .* cycles' together)" 301
+	assert_equal "$("$PERF" script | head -1 | awk '{ print $1 }')" step1
+}

@@ -26,7 +26,12 @@ static struct error *read_tool_record(struct queue *queue, const u8 *bytes)
 	struct stream *stream = &queue->stream;
 	struct cursor record =
 		cursor_over(bytes, raw_record_size(bytes, stream->swap), stream->swap);
+	u32 type = raw_record_type(bytes, stream->swap);
+	bool only_holds_data = type == RECORD_FINISHED_ROUND || type == RECORD_COMPRESSED ||
+			       type == RECORD_COMPRESSED2 || type == RECORD_AUXTRACE;
 
+	if (!only_holds_data && queue->before_change)
+		queue->before_change(queue->context);
 	TRY(metadata_read_record(stream->recording, record, &queue->pieces));
 	return stream_enter(stream, bytes);
 }

@@ -29,6 +29,9 @@ struct queue {
 	/* Entries keep their places in the order until this changes. */
 	u64 flush_count;
 	struct output pieces;
+	/* If not NULL, called before a record changes the recording. */
+	void (*before_change)(void *context);
+	void *context;
 };
 
 /* Takes over `fd`. Needs queue_deinit even if it fails. */

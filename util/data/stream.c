@@ -187,6 +187,21 @@ u64 stream_offset(const struct stream *stream, const u8 *bytes)
 	return stream->end_offset - (u64)(stream->outer.end - bytes);
 }
 
+static void release_block(struct block block)
+{
+	if (block.mapped_size)
+		madvise(block.start, block.mapped_size, MADV_DONTNEED);
+	else
+		free(block.start);
+}
+
+void blocks_release(block_list *blocks)
+{
+	vec_for_each(block, blocks)
+		release_block(*block);
+	blocks->count = 0;
+}
+
 void stream_release(struct stream *stream, size_t count)
 {
 	struct block *blocks = stream->retired.items;
@@ -194,10 +209,10 @@ void stream_release(struct stream *stream, size_t count)
 	if (!count)
 		return;
 	for (size_t i = 0; i < count; i++) {
-		if (blocks[i].mapped_size)
-			madvise(blocks[i].start, blocks[i].mapped_size, MADV_DONTNEED);
+		if (stream->postponed)
+			vec_push(stream->postponed, blocks[i]);
 		else
-			free(blocks[i].start);
+			release_block(blocks[i]);
 	}
 	stream->retired.count -= count;
 	memmove(blocks, blocks + count, stream->retired.count * sizeof(*blocks));

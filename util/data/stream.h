@@ -25,6 +25,11 @@ struct block {
 	size_t mapped_size;
 };
 
+typedef VEC(struct block) block_list;
+
+/* Releases the blocks and empties the list. */
+void blocks_release(block_list *blocks);
+
 struct stream {
 	/* The window that records now come from: `outer`, or `inner` during a compressed record. */
 	struct window *current;
@@ -49,7 +54,9 @@ struct stream {
 	struct ZSTD_DCtx_s *zstd;
 	struct cursor compressed;
 	u64 compressed_offset;
-	VEC(struct block) retired;
+	block_list retired;
+	/* If not NULL, blocks go here instead of being released. */
+	block_list *postponed;
 };
 
 /* Takes over `fd` and reads the header into `recording`. Needs stream_deinit even if it fails. */
