@@ -30,6 +30,15 @@ Elf *elf_file_from_fd(int fd)
 	return TAKE(elf);
 }
 
+Elf *elf_file_from_memory(char *image, size_t size)
+{
+	start_libelf();
+
+	AUTO_ELF Elf *elf = elf_memory(image, size);
+
+	return elf_kind(elf) == ELF_K_ELF ? TAKE(elf) : NULL;
+}
+
 Elf *elf_file_open(const char *path)
 {
 	AUTO_CLOSE int fd = open_regular(path);

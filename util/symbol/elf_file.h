@@ -12,6 +12,8 @@
 Elf *elf_file_open(const char *path);
 /* The same for an open file, which the caller may close at once. */
 Elf *elf_file_from_fd(int fd);
+/* The same for bytes that outlast the handle. */
+Elf *elf_file_from_memory(char *image, size_t size);
 /* This process's vDSO, or NULL. */
 Elf *elf_file_vdso(void);
 

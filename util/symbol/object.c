@@ -17,6 +17,7 @@ struct object_symbols {
 	/* A look-up has been made, so the source is loaded. */
 	atomic_bool used;
 	bool warned;
+	_Atomic(struct pin *) pin;
 	struct symbol_source source;
 	struct object *object;
 	struct objects *owner;
@@ -59,13 +60,14 @@ static void load_ksymbol(struct symbol_source *source, const struct object_spec 
 static void load(struct load_job *job)
 {
 	static source_loader *const loaders[] = {
-		[OBJECT_FILE] = source_load_file,    [OBJECT_VDSO] = source_load_vdso,
+		[OBJECT_FILE] = source_load_elf,    [OBJECT_VDSO] = source_load_elf,
 		[OBJECT_JIT] = source_load_perf_map, [OBJECT_KERNEL] = source_load_kernel,
 		[OBJECT_KSYMBOL] = load_ksymbol,     [OBJECT_DATA] = NULL,
 	};
 	struct object_symbols *symbols = (struct object_symbols *)job;
 	const struct object_spec *spec = &symbols->object->spec;
 
+	symbols->source.pin = symbols->pin;
 	if (spec->kind == OBJECT_MODULE) {
 		load_queue_finish(&symbols->owner->queue, &symbols->kernel->symbols->job);
 		source_load_module(&symbols->source, spec, &symbols->kernel->symbols->source);
@@ -162,8 +164,10 @@ void objects_destroy(struct objects *objects)
 		return;
 	objects->context.stop = true;
 	load_queue_deinit(&objects->queue);
-	vec_for_each(object, &objects->all)
+	vec_for_each(object, &objects->all) {
 		source_deinit(&(*object)->symbols->source);
+		pin_destroy((*object)->symbols->pin);
+	}
 	source_deinit(&objects->unknown_kernel->symbols->source);
 	vec_deinit(&objects->all);
 	strings_deinit(&objects->specs);
@@ -197,6 +201,41 @@ size_t objects_count(const struct objects *objects)
 struct object *objects_at(const struct objects *objects, u32 id)
 {
 	return objects->all.items[id];
+}
+
+void object_pin(struct object *object, s32 pid, u64 start, u64 end)
+{
+	struct object_symbols *symbols = object->symbols;
+
+	if (symbols->pin)
+		return;
+	if (object->spec.kind == OBJECT_FILE)
+		symbols->pin = pin_file(&object->spec, pid, start, end);
+	else if (object->spec.kind == OBJECT_JIT)
+		symbols->pin = pin_jit(&object->spec, pid);
+}
+
+static bool is_elf(const struct object *object)
+{
+	return object->spec.kind == OBJECT_FILE || object->spec.kind == OBJECT_VDSO;
+}
+
+Elf *object_open_elf(struct object *object)
+{
+	CLEANUP(source_deinit) struct symbol_source scratch = { .pin = object->symbols->pin };
+
+	if (!is_elf(object))
+		return NULL;
+	return source_open_elf(&scratch, &object->spec, &object->symbols->owner->context);
+}
+
+Elf *object_open_debug_elf(struct object *object)
+{
+	AUTO_ELF Elf *elf = object_open_elf(object);
+
+	if (!is_elf(object))
+		return NULL;
+	return source_open_debug(elf, &object->spec, &object->symbols->owner->context);
 }
 
 void object_prefetch(struct object *object)

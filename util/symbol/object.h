@@ -17,6 +17,12 @@
 #include "util/base/error.h"
 #include "util/symbol/symbol.h"
 
+/* The kernel adds this to the path of a file that was removed or replaced while mapped. */
+#define DELETED_SUFFIX " (deleted)"
+#define PERF_MAP_PATH "/tmp/perf-%d.map"
+
+struct Elf;
+
 enum object_kind {
 	OBJECT_FILE,
 	OBJECT_VDSO,
@@ -45,8 +51,9 @@ struct object_spec {
 	/* As recorded. "[kernel.kallsyms]" for the kernel and "/tmp/perf-PID.map" for JIT code. */
 	const char *path;
 	struct build_id build_id;
-	/* OBJECT_JIT: the process. */
+	/* OBJECT_JIT: the process, and whether the path is that of its jitdump instead. */
 	s32 pid;
+	bool is_jitdump;
 	/* OBJECT_KERNEL: a symbol such as "_text" and its address then, to undo KASLR; or NULL. */
 	const char *anchor_name;
 	u64 anchor_addr;
@@ -73,6 +80,20 @@ void objects_destroy(struct objects *objects);
 struct object *objects_intern(struct objects *objects, const struct object_spec *spec);
 size_t objects_count(const struct objects *objects);
 struct object *objects_at(const struct objects *objects, u32 id);
+
+/*
+ * While recording: holds on to what the process has mapped from `start` to `end`, so that it can be
+ * read after the file or its container has gone. Call it for every user mapping, of any kind, as
+ * soon as possible and before any look-up. Cheap when repeated. JIT code must not be looked up or
+ * prefetched until the recording ends, as its runtime is still writing the names.
+ */
+void object_pin(struct object *object, s32 pid, u64 start, u64 end);
+/*
+ * A new handle on the file or vDSO that ran, or on its separate debug file; NULL if there is none.
+ * Any thread may ask. Close it with elf_end before the objects are destroyed.
+ */
+struct Elf *object_open_elf(struct object *object);
+struct Elf *object_open_debug_elf(struct object *object);
 
 /* Starts loading an object's symbols beside the caller's work. Cheap when repeated. */
 void object_prefetch(struct object *object);

@@ -8,6 +8,7 @@
 #include "util/symbol/elf_file.h"
 #include "util/symbol/listing.h"
 #include "util/symbol/object.h"
+#include "util/symbol/pin.h"
 #include "util/symbol/symbol_table.h"
 
 /* What all the loaders of one recording share. */
@@ -23,6 +24,8 @@ struct source_context {
 };
 
 struct symbol_source {
+	/* Borrowed from the object, or NULL. */
+	struct pin *pin;
 	struct symbol_table table;
 	/* What the table's names point into: the file that ran, its debug file, or a text. */
 	Elf *elf;
@@ -48,7 +51,14 @@ bool source_release_is_running(const struct source_context *context);
 typedef void source_loader(struct symbol_source *source, const struct object_spec *spec,
 			   const struct source_context *context);
 
-source_loader source_load_file, source_load_vdso, source_load_perf_map, source_load_kernel;
+source_loader source_load_elf, source_load_perf_map, source_load_kernel;
+
+/* The file or vDSO that ran, or NULL with the source's problem set. */
+Elf *source_open_elf(struct symbol_source *source, const struct object_spec *spec,
+		     const struct source_context *context);
+/* The debug file for `elf`, which is what source_open_elf gave. NULL if there is none. */
+Elf *source_open_debug(Elf *elf, const struct object_spec *spec,
+		       const struct source_context *context);
 
 /* `kernel` has been loaded, and must last as long as the module does. */
 void source_load_module(struct symbol_source *source, const struct object_spec *spec,

@@ -7,17 +7,13 @@
 #include "util/symbol/debug_file.h"
 #include "util/symbol/plt.h"
 
-/* The kernel adds this to the path of a file that was removed or replaced while mapped. */
-#define DELETED_SUFFIX " (deleted)"
-
-/* source->elf is the file that ran, or NULL. */
-static void load_symbols(struct symbol_source *source, const char *path,
-			 const struct build_id *recorded_id, const struct source_context *context)
+void source_load_elf(struct symbol_source *source, const struct object_spec *spec,
+		     const struct source_context *context)
 {
-	struct build_id id = source->elf ? build_id_of_elf(source->elf) : *recorded_id;
 	AUTO_VEC segment_list segments = {};
 
-	source->debug = debug_file_find(context, source->elf, path, &id);
+	source->elf = source_open_elf(source, spec, context);
+	source->debug = source_open_debug(source->elf, spec, context);
 
 	Elf *richest = source->debug ?: source->elf;
 
@@ -63,34 +59,48 @@ static Elf *open_recorded_file(struct symbol_source *source, const char *path,
 	return NULL;
 }
 
-void source_load_file(struct symbol_source *source, const struct object_spec *spec,
-		      const struct source_context *context)
+/* The caller frees it. */
+static char *path_on_disk(const struct object_spec *spec)
 {
-	AUTO_FREE char *path = xstrdup(spec->path);
+	char *path = xstrdup(spec->path);
 
 	/* Only a build-id can show that what is at that path now is the file that ran. */
 	if (spec->build_id.size && ends_with(path, DELETED_SUFFIX))
 		path[strlen(path) - strlen(DELETED_SUFFIX)] = '\0';
-
-	AUTO_FREE char *whole = xasprintf("%s%s%s", context->options.symfs,
-					  *context->options.symfs && *path != '/' ? "/" : "", path);
-
-	source->problem_is_minor = !spec->build_id.size;
-	source->elf = open_recorded_file(source, whole, &spec->build_id)
-			      ?: cache_entry_open(context, &spec->build_id, "elf");
-	load_symbols(source, path, &spec->build_id, context);
+	return path;
 }
 
-void source_load_vdso(struct symbol_source *source, const struct object_spec *spec,
+static Elf *open_vdso(struct symbol_source *source, const struct object_spec *spec,
 		      const struct source_context *context)
 {
 	struct build_id ours = build_id_of_vdso();
 	bool is_ours = spec->build_id.size ? build_id_equal(&ours, &spec->build_id)
 					   : source_release_is_running(context);
 
-	source->problem_is_minor = !spec->build_id.size;
 	source_complain(source, "no symbols for %s: it is not the running kernel's", spec->path);
-	source->elf =
-		is_ours ? elf_file_vdso() : cache_entry_open(context, &spec->build_id, "vdso");
-	load_symbols(source, spec->path, &spec->build_id, context);
+	return is_ours ? elf_file_vdso() : cache_entry_open(context, &spec->build_id, "vdso");
+}
+
+Elf *source_open_elf(struct symbol_source *source, const struct object_spec *spec,
+		     const struct source_context *context)
+{
+	source->problem_is_minor = !spec->build_id.size;
+	if (spec->kind == OBJECT_VDSO)
+		return open_vdso(source, spec, context);
+
+	AUTO_FREE char *path = path_on_disk(spec);
+	AUTO_FREE char *whole = xasprintf("%s%s%s", context->options.symfs,
+					  *context->options.symfs && *path != '/' ? "/" : "", path);
+
+	return pin_open_elf(source->pin) ?: open_recorded_file(source, whole, &spec->build_id)
+			      ?: cache_entry_open(context, &spec->build_id, "elf");
+}
+
+Elf *source_open_debug(Elf *elf, const struct object_spec *spec,
+		       const struct source_context *context)
+{
+	struct build_id id = elf ? build_id_of_elf(elf) : spec->build_id;
+	AUTO_FREE char *path = path_on_disk(spec);
+
+	return debug_file_find(context, elf, path, &id);
 }
