@@ -9,6 +9,7 @@ builtin cmd_buildid_list;
 builtin cmd_report;
 builtin cmd_sched;
 builtin cmd_script;
+builtin cmd_stat;
 builtin cmd_evlist;
 builtin cmd_record;
 builtin cmd_version;

@@ -22,6 +22,7 @@ static const struct command {
 	{ "report", cmd_report, "Show where the samples of a recording fell" },
 	{ "sched", cmd_sched, "Record the scheduler, and show how long tasks waited and why" },
 	{ "script", cmd_script, "Print every sample of a recording" },
+	{ "stat", cmd_stat, "Count events for a command, running tasks or the whole system" },
 	{ "version", cmd_version, "Show the version and the libraries built in" },
 };
 

@@ -79,22 +79,10 @@ static struct error *map_rings(struct capture *capture, size_t cpu_count)
 
 static struct error *catch_signals(struct capture *capture)
 {
-	struct sigaction hangup;
-	sigset_t caught;
-
 	/* These two become failed writes, which can be explained. */
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
-	sigemptyset(&caught);
-	sigaddset(&caught, SIGCHLD);
-	sigaddset(&caught, SIGINT);
-	sigaddset(&caught, SIGTERM);
-	/* Blocking it would undo nohup. */
-	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN)
-		sigaddset(&caught, SIGHUP);
-	sigprocmask(SIG_BLOCK, &caught, NULL);
-	capture->signal_fd = signalfd(-1, &caught, SFD_CLOEXEC | SFD_NONBLOCK);
-	return capture->signal_fd < 0 ? error_errno(errno, "cannot catch signals") : NULL;
+	return workload_catch_signals(&capture->signal_fd);
 }
 
 struct error *capture_open(struct capture *capture, struct capture_options *options, char **command,

@@ -1,7 +1,8 @@
 #include "util/event/workload.h"
 
 #include <errno.h>
-#include <signal.h>
+#include <fcntl.h>
+#include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
@@ -14,14 +15,36 @@
 
 #define TERM_GRACE_MS 3000
 
-static _Noreturn void run_child(int socket, char **argv, bool stdout_taken)
+struct workload_setting workload_setting_now(void)
+{
+	struct workload_setting setting = {};
+
+	sigprocmask(SIG_BLOCK, NULL, &setting.signal_mask);
+	getrlimit(RLIMIT_NOFILE, &setting.open_files);
+	return setting;
+}
+
+static void take_setting(const struct workload_setting *setting)
+{
+	if (setting->stdout_taken)
+		dup2(STDERR_FILENO, STDOUT_FILENO);
+	if (setting->silenced) {
+		int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+
+		dup2(null, STDIN_FILENO);
+		dup2(null, STDOUT_FILENO);
+	}
+	setrlimit(RLIMIT_NOFILE, &setting->open_files);
+	sigprocmask(SIG_SETMASK, &setting->signal_mask, NULL);
+}
+
+static _Noreturn void run_child(int socket, char **argv, const struct workload_setting *setting)
 {
 	char go;
 
+	take_setting(setting);
 	if (TEMP_FAILURE_RETRY(read(socket, &go, 1)) != 1)
 		_exit(EXIT_FAILURE);
-	if (stdout_taken)
-		dup2(STDERR_FILENO, STDOUT_FILENO);
 	execvp(argv[0], argv);
 
 	int errnum = errno;
@@ -30,7 +53,7 @@ static _Noreturn void run_child(int socket, char **argv, bool stdout_taken)
 	_exit(EXIT_CANNOT_RUN);
 }
 
-struct error *workload_fork(struct workload *workload, char **argv, bool stdout_taken)
+struct error *workload_fork_with(struct workload *workload, char **argv, const struct workload_setting *setting)
 {
 	int sockets[2];
 
@@ -46,11 +69,19 @@ struct error *workload_fork(struct workload *workload, char **argv, bool stdout_
 	if (pid < 0)
 		return error_errno(errnum, "cannot start %s", argv[0]);
 	if (!pid)
-		run_child(childs_end, argv, stdout_taken);
+		run_child(childs_end, argv, setting);
 	/* If we were started with SIGCHLD ignored, the kernel would discard the exit status. */
 	signal(SIGCHLD, SIG_DFL);
-	*workload = (struct workload){ argv[0], pid, true, sockets[0], 0 };
+	*workload = (struct workload){ .name = argv[0], .pid = pid, .held = true, .socket = sockets[0] };
 	return NULL;
+}
+
+struct error *workload_fork(struct workload *workload, char **argv, bool stdout_taken)
+{
+	struct workload_setting setting = workload_setting_now();
+
+	setting.stdout_taken = stdout_taken;
+	return workload_fork_with(workload, argv, &setting);
 }
 
 struct error *workload_release(struct workload *workload)
@@ -75,7 +106,7 @@ bool workload_has_ended(struct workload *workload)
 {
 	int status;
 
-	if (workload->pid && waitpid(workload->pid, &status, WNOHANG) > 0) {
+	if (workload->pid && wait4(workload->pid, &status, WNOHANG, &workload->usage) > 0) {
 		workload->status = WIFSIGNALED(status) ? -WTERMSIG(status) : WEXITSTATUS(status);
 		workload->pid = 0;
 	}
@@ -97,4 +128,21 @@ void workload_deinit(struct workload *workload)
 	}
 	log_warning("%s (pid %d) was sent SIGTERM but is still running", workload->name,
 		    workload->pid);
+}
+
+struct error *workload_catch_signals(int *signal_fd)
+{
+	struct sigaction hangup;
+	sigset_t caught;
+
+	sigemptyset(&caught);
+	sigaddset(&caught, SIGCHLD);
+	sigaddset(&caught, SIGINT);
+	sigaddset(&caught, SIGTERM);
+	/* Blocking it would undo nohup. */
+	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN)
+		sigaddset(&caught, SIGHUP);
+	sigprocmask(SIG_BLOCK, &caught, NULL);
+	*signal_fd = signalfd(-1, &caught, SFD_CLOEXEC | SFD_NONBLOCK);
+	return *signal_fd < 0 ? error_errno(errno, "cannot catch signals") : NULL;
 }

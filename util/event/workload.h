@@ -5,6 +5,8 @@
  */
 #pragma once
 
+#include <signal.h>
+#include <sys/resource.h>
 #include <sys/types.h>
 
 #include "util/base/error.h"
@@ -19,8 +21,23 @@ struct workload {
 	int socket;
 	/* Once it has been reaped: its exit code, or minus the signal that killed it. */
 	int status;
+	/* Once it has been reaped: what it used, with the children that it waited for. */
+	struct rusage usage;
 };
 
+/* What a command starts with. One that is run many times needs this taken before the first. */
+struct workload_setting {
+	sigset_t signal_mask;
+	struct rlimit open_files;
+	/* Its standard output goes to standard error. */
+	bool stdout_taken;
+	/* Its standard input and output are /dev/null. */
+	bool silenced;
+};
+
+struct workload_setting workload_setting_now(void);
+MUST_CHECK struct error *workload_fork_with(struct workload *workload, char **argv,
+					    const struct workload_setting *setting);
 /* With `stdout_taken`, the command's standard output goes to standard error. */
 MUST_CHECK struct error *workload_fork(struct workload *workload, char **argv, bool stdout_taken);
 /* Lets it run, and returns once its exec has worked or failed. */
@@ -29,3 +46,6 @@ MUST_CHECK struct error *workload_release(struct workload *workload);
 bool workload_has_ended(struct workload *workload);
 /* Ends it if it still runs, by SIGTERM, and waits a short time for that. */
 void workload_deinit(struct workload *workload);
+
+/* Blocks SIGCHLD and the signals that end a measurement, and gives a signalfd for them. */
+MUST_CHECK struct error *workload_catch_signals(int *signal_fd);

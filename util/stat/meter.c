@@ -1,0 +1,132 @@
+#include "util/stat/meter.h"
+
+static struct error *open_site(struct meter *meter, struct site site, pid_t command)
+{
+	const struct event_list *events = meter->counters.events;
+	const number_set cpus = { .items = &site.cpu, .count = 1 };
+
+	for (size_t i = 0; i < events->count; i += events->items[i].group_size)
+		TRY(counters_open_group(&meter->counters, i, site.tid ?: command, &cpus));
+	while (meter->gauges.count < meter->counters.all.count)
+		vec_push(&meter->gauges, { .place = site.place });
+	return NULL;
+}
+
+struct error *meter_open(struct meter *meter, struct event_list *events,
+			 const struct places *places, pid_t command)
+{
+	counters_init(&meter->counters, events);
+	meter->counters.only_counting = true;
+	vec_for_each(site, &places->sites)
+		TRY(open_site(meter, *site, command));
+	return NULL;
+}
+
+void meter_deinit(struct meter *meter)
+{
+	counters_deinit(&meter->counters);
+	vec_deinit(&meter->gauges);
+}
+
+/* Backwards, so that a group starts as one when its leader does. */
+void meter_enable(const struct meter *meter)
+{
+	for (size_t i = meter->counters.all.count; i--;)
+		counter_enable(&meter->counters.all.items[i]);
+}
+
+void meter_disable(const struct meter *meter)
+{
+	vec_for_each(counter, &meter->counters.all)
+		counter_disable(counter);
+}
+
+static void add_count(struct cell *cell, struct count count, bool scaled)
+{
+	cell->state = MAX(cell->state, count.running_ns ? CELL_COUNTED : CELL_NOT_COUNTED);
+	cell->value.mean += scaled ? count_scaled(count) : (double)count.value;
+	cell->enabled_ns += count.enabled_ns;
+	cell->running_ns += count.running_ns;
+}
+
+static bool is_software(const struct event *event, u64 config)
+{
+	return event_is(event, PERF_TYPE_SOFTWARE, config);
+}
+
+/* The event was narrowed to user space, where it cannot happen. */
+static bool is_hidden(const struct event *event)
+{
+	if (!event->attr.exclude_kernel || event->levels_chosen)
+		return false;
+	/* System calls are traced with the registers of their caller. */
+	if (event->tracepoint)
+		return strcmp(event->system, "syscalls") != 0;
+	return is_software(event, PERF_COUNT_SW_CONTEXT_SWITCHES) ||
+	       is_software(event, PERF_COUNT_SW_CPU_MIGRATIONS) ||
+	       is_software(event, PERF_COUNT_SW_CGROUP_SWITCHES);
+}
+
+static u64 timeval_ns(struct timeval time)
+{
+	return (u64)time.tv_sec * NSEC_PER_SEC + (u64)time.tv_usec * NSEC_PER_USEC;
+}
+
+static struct cell tool_cell(const struct stat_table *table, enum tool_event tool)
+{
+	u64 ns = tool == TOOL_USER_TIME ? table->user_ns : table->system_ns;
+
+	if (tool == TOOL_DURATION_TIME)
+		ns = table->elapsed_ns.items[0];
+	else if (!table->has_usage)
+		return (struct cell){ .state = CELL_NOT_COUNTED };
+	return (struct cell){ CELL_COUNTED, { .mean = (double)ns }, ns, ns };
+}
+
+static void complete_event(struct stat_table *table, size_t index, const struct rusage *usage)
+{
+	const struct event *event = &table->options->events.items[index];
+	bool from_rusage = usage && event->attr.inherit && is_software(event, PERF_COUNT_SW_CONTEXT_SWITCHES);
+
+	for (size_t place = 0; place < table->places->labels.count; place++) {
+		struct cell *cell = stat_table_cell(table, index, place);
+
+		if (event->tool && !place) {
+			*cell = tool_cell(table, event->tool);
+		} else if (event->unsupported) {
+			cell->state = CELL_UNSUPPORTED;
+		} else if (cell->state && !(cell->value.mean > 0) && is_hidden(event)) {
+			cell->state = from_rusage ? CELL_FROM_RUSAGE : CELL_HIDDEN;
+			if (from_rusage)
+				cell->value.mean = (double)(usage->ru_nvcsw + usage->ru_nivcsw);
+		} else if (!cell->state && !table->options->split) {
+			cell->state = CELL_NOT_COUNTED;
+		}
+	}
+}
+
+void meter_read(struct meter *meter, u64 elapsed_ns, const struct rusage *usage,
+		struct stat_table *table)
+{
+	stat_table_clear(table);
+	vec_push(&table->elapsed_ns, elapsed_ns);
+	if (usage) {
+		table->has_usage = true;
+		table->user_ns = timeval_ns(usage->ru_utime);
+		table->system_ns = timeval_ns(usage->ru_stime);
+	}
+	for (size_t i = 0; i < meter->gauges.count; i++) {
+		const struct counter *counter = &meter->counters.all.items[i];
+		struct gauge *gauge = &meter->gauges.items[i];
+		struct count now = counter_read(counter);
+
+		/* A pinned event that lost its counter can no longer be read. */
+		if (!now.enabled_ns)
+			now = gauge->last;
+		add_count(stat_table_cell(table, counter->event, gauge->place),
+			  count_since(now, gauge->last), choice_or(table->options->scale, true));
+		gauge->last = now;
+	}
+	for (size_t i = 0; i < table->options->events.count; i++)
+		complete_event(table, i, usage);
+}

@@ -1,0 +1,17 @@
+/* The figure derived from a count: CPUs used, GHz, instructions per cycle, a miss rate or a rate. */
+#pragma once
+
+#include "util/stat/tally.h"
+
+struct metric {
+	/* NULL where there is none. */
+	const char *unit;
+	double value;
+	int decimals;
+	bool is_percent;
+};
+
+struct metric metric_of(const struct stat_table *table, size_t event, size_t place);
+/* Clocks count nanoseconds, and are shown in milliseconds. */
+double event_unit_scale(const struct event *event);
+const char *event_unit(const struct event *event);
