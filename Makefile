@@ -8,7 +8,7 @@
 #
 # SANITIZE=1 builds and tests build/sanitize/perf under ASan and UBSan. WERROR=1 adds -Werror.
 
-LIBRARIES := json-c libelf libtraceevent libzstd zlib
+LIBRARIES := json-c libdw libelf libtraceevent libzstd zlib
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wundef -Wvla -Wstrict-prototypes -Wmissing-prototypes \
 	-Wformat=2 -Wno-format-nonliteral -Wno-unused-parameter $(if $(WERROR),-Werror)
@@ -28,7 +28,7 @@ endif
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(VARIANT) $(CPPFLAGS) $(CFLAGS)
 
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
-LIBRARY_SOURCES := $(wildcard util/*/*.c arch/*/*.c bench/*.c)
+LIBRARY_SOURCES := $(wildcard util/*/*.c arch/*.c arch/*/*.c bench/*.c)
 COMMAND_SOURCES := $(wildcard *.c)
 UNIT_SOURCES := $(wildcard tests/unit/*.c)
 WORKLOAD_SOURCES := $(wildcard tests/workloads/*.c)

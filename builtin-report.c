@@ -133,11 +133,6 @@ static void choose_chains(struct report_command *command, const struct recording
 		command->profile.detail |= DETAIL_CHAIN | DETAIL_SYMBOL;
 	if (report->table.children)
 		command->profile.detail |= DETAIL_CHAIN;
-	if (command->profile.detail & DETAIL_CHAIN &&
-	    recording_has_field(recording, PERF_SAMPLE_STACK_USER))
-		log_warning("%s holds raw user stacks, which this version does not unwind; user "
-			    "callers are missing",
-			    recording->name);
 }
 
 static struct error *print_profile(struct output *out, struct report_command *command,

@@ -1,7 +1,7 @@
 # `make lint`. A stamp in build/lint/ marks each file that passed, so only changes are checked
 # again. `make build/lint/FILE.ok` checks one file.
 
-PRODUCT_HEADERS := $(wildcard *.h util/*/*.h arch/*/*.h bench/*.h)
+PRODUCT_HEADERS := $(wildcard *.h util/*/*.h arch/*.h arch/*/*.h bench/*.h)
 LINT_SOURCES := $(SOURCES) $(WORKLOAD_SOURCES)
 LINT_HEADERS := $(PRODUCT_HEADERS) $(wildcard tests/*/*.h)
 

@@ -32,6 +32,8 @@ class Input:
 FLAT = Input("flat", "record -F 20000", ((f"g++ {COMPILE}", 35), (INTERPRET, 15)))
 DEEP = Input("deep", "record -F 20000 -g", ((CHECK_TYPES, 45),))
 GARBAGE = Input("garbage", "record -F 20000 -g", ((f"clang++ {COMPILE}", 25),))
+DWARF = Input("dwarf", "record --call-graph dwarf",
+              ((f"g++ {COMPILE}", 8), (f"python3.11-dbg {HERE}/interpret.py", 4.5)))
 # These two record the whole machine, so they are not kept.
 PIPE = Input("pipe", "sched record", ((f"{REFERENCE} bench sched pipe -l 300000", 0),))
 MESSAGING = Input("tasks", "sched record -m 64M",

@@ -5,7 +5,8 @@ import shlex
 from contextlib import nullcontext
 from dataclasses import dataclass
 
-from inputs import DEEP, FLAT, GARBAGE, INTERPRET, MESSAGING, PIPE, Input, prepared, sample_count
+from inputs import (DEEP, DWARF, FLAT, GARBAGE, INTERPRET, MESSAGING, PIPE, Input, prepared,
+                    sample_count)
 from measure import REFERENCE, Settings, best_of_turns
 
 # Two slowdowns that differ by less than this share are the same.
@@ -127,6 +128,7 @@ ROWS: dict[str, Speed | Relative | Slowdown | Losses] = {
     "report-graph": Speed(REPORT, DEEP, faster_than=REPORT_SELF, under_mb=500),
     "report-self": Speed(REPORT_SELF, DEEP, times_faster=6, memory_share=0.5),
     "report-garbage": Speed(REPORT, GARBAGE),
+    "report-dwarf": Speed(f"{REPORT} --no-inline", DWARF, times_faster=15, under_mb=150),
     "script-flat": Speed("script", FLAT, times_faster=6),
     "script-graph": Speed("script", DEEP, times_faster=10, memory_share=0.5),
     "script-garbage": Speed("script", GARBAGE),

@@ -31,7 +31,7 @@ void counter_destroy(struct counter *counter)
 	vec_deinit(&counter->identity_of_comm);
 	callers_deinit(&counter->callers);
 	leaves_deinit(&counter->leaves);
-	vec_deinit(&counter->chain);
+	chains_deinit(&counter->chains);
 
 	free(counter);
 }
@@ -97,8 +97,9 @@ static NOINLINE void add_from_chain(struct counter *counter, struct thread *thre
 {
 	u64 ip = record->sample.ip;
 	u32 cpumode = record_cpumode(record);
-	struct caller_chain rest =
-		callers_split(record, sample_chain(record, &counter->chain), &ip, &cpumode);
+	struct chain chain =
+		chains_read(&counter->chains, &counter->profile->session->tasks, thread, record);
+	struct caller_chain rest = callers_split(record, chain, &ip, &cpumode);
 	u32 callers = counter->root;
 
 	if (counter->profile->options.detail & DETAIL_CHAIN)

@@ -1,10 +1,10 @@
 /* The first half of making a profile: samples become weights on stacks of locations. */
 #pragma once
 
-#include "util/data/chain.h"
 #include "util/profile/callers.h"
 #include "util/profile/leaves.h"
 #include "util/profile/profile.h"
+#include "util/unwind/chains.h"
 
 struct counter {
 	struct profile *profile;
@@ -23,7 +23,7 @@ struct counter {
 	u32 root;
 	struct weight *total;
 	struct callers callers;
-	chain_buffer chain;
+	struct chains chains;
 	struct leaves leaves;
 };
 

@@ -119,12 +119,22 @@ static u64 first_user_frame(struct chain chain)
 	return 0;
 }
 
+bool thread_follow_user_ip(struct thread *leader, u64 ip)
+{
+	if (!address_space_find(&leader->space, ip))
+		return false;
+	if (leader->before_exec.maps.count)
+		address_space_deinit(&leader->before_exec);
+	return true;
+}
+
 /* Some events, tracepoints among them, only ever take samples in the kernel. */
 void thread_follow_exec(struct thread *leader, const struct record *sample)
 {
-	if (record_cpumode(sample) == PERF_RECORD_MISC_USER ||
-	    address_space_find(&leader->space, first_user_frame(sample->sample.chain)))
+	if (record_cpumode(sample) == PERF_RECORD_MISC_USER)
 		address_space_deinit(&leader->before_exec);
+	else
+		thread_follow_user_ip(leader, first_user_frame(sample->sample.chain));
 }
 
 static void apply_fork(struct tasks *tasks, const struct record *record)

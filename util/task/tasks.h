@@ -78,6 +78,8 @@ static inline const char *thread_comm(const struct tasks *tasks, const struct th
 
 /* Forgets a process's old program if the sample shows that the new one has started to run. */
 void thread_follow_exec(struct thread *leader, const struct record *sample);
+/* The same for an address that it was running at. Returns whether the new program maps that. */
+bool thread_follow_user_ip(struct thread *leader, u64 ip);
 
 /* The thread of a sample. */
 static inline struct thread *tasks_sampled_thread(struct tasks *tasks, const struct record *sample)

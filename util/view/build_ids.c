@@ -1,13 +1,13 @@
 #include "util/view/build_ids.h"
 
-#include "util/data/chain.h"
+#include "util/unwind/chains.h"
 
 struct id_list {
 	struct session *session;
 	bool only_hits;
 	/* By object id. */
 	VEC(bool) is_hit;
-	chain_buffer chain;
+	struct chains chains;
 	/* What identifies an object is its build-id as text, or its path if it has none. */
 	struct strings hit_keys;
 	struct strings listed_keys;
@@ -16,7 +16,7 @@ struct id_list {
 static void id_list_deinit(struct id_list *list)
 {
 	vec_deinit(&list->is_hit);
-	vec_deinit(&list->chain);
+	chains_deinit(&list->chains);
 	strings_deinit(&list->hit_keys);
 	strings_deinit(&list->listed_keys);
 }
@@ -44,7 +44,8 @@ static void mark_address(struct id_list *list, u32 cpumode, u64 runtime_addr)
 
 static void mark_sample(struct id_list *list, const struct record *record)
 {
-	struct chain chain = sample_chain(record, &list->chain);
+	struct chain chain =
+		chains_read(&list->chains, &list->session->tasks, list->session->thread, record);
 	u32 cpumode = PERF_RECORD_MISC_USER;
 
 	mark_address(list, record_cpumode(record), record->sample.ip);

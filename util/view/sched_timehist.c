@@ -1,7 +1,7 @@
 #include "util/view/sched_timehist.h"
 
 #include "util/base/text.h"
-#include "util/data/chain.h"
+#include "util/unwind/chains.h"
 #include "util/view/sched_summary.h"
 #include "util/view/sched_text.h"
 
@@ -30,6 +30,7 @@ struct timehist {
 	VEC(struct label) labels;
 	struct arena arena;
 	struct sched_summary summary;
+	struct chains chains;
 };
 
 static void make_label(struct timehist *view, const struct task_atoms *task, struct label *label)
@@ -104,11 +105,11 @@ static bool is_scheduler(const char *name)
 	       !strcmp(name, "schedule");
 }
 
-static void print_chain(const struct timehist *view, const struct record *record)
+static void print_chain(struct timehist *view, const struct record *record)
 {
 	struct session *session = view->sched->session;
 	struct thread *thread = tasks_sampled_thread(&session->tasks, record);
-	struct chain chain = record->sample.chain;
+	struct chain chain = chains_read(&view->chains, &session->tasks, thread, record);
 	u32 limit = view->options->max_stack ?: DEFAULT_MAX_STACK;
 	struct address_space *space = NULL;
 	bool is_return = false;
@@ -127,7 +128,9 @@ static void print_chain(const struct timehist *view, const struct record *record
 			!map	    ? NULL
 			: is_return ? object_find_caller(map->object, *ip - map->bias)
 				    : object_find_symbol(map->object, *ip - map->bias);
-		const char *name = symbol ? object_symbol_name(map->object, symbol) : "[unknown]";
+		const char *name = symbol ? object_symbol_name(map->object, symbol)
+				   : *ip == CHAIN_TRUNCATED ? TRUNCATED_NAME
+							    : "[unknown]";
 
 		is_return = true;
 		if (!shown && is_scheduler(name))
@@ -203,6 +206,7 @@ static void timehist_deinit(struct timehist *view)
 	vec_deinit(&view->labels);
 	arena_deinit(&view->arena);
 	vec_deinit(&view->summary.runs);
+	chains_deinit(&view->chains);
 }
 
 struct error *timehist_print(struct output *out, struct sched *sched,

@@ -28,7 +28,7 @@ static void script_deinit(struct script *script)
 	vec_deinit(&script->layouts);
 	tracepoints_destroy(script->tracepoints);
 	frame_printer_deinit(&script->line.frames);
-	vec_deinit(&script->line.chain_buffer);
+	chains_deinit(&script->line.chains);
 	arena_deinit(&script->arena);
 }
 

@@ -1,5 +1,5 @@
 /* The fields of `perf script` that the CPU fills in: branches, registers and memory accesses. */
-#include "util/base/text.h"
+#include "arch/arch.h"
 #include "util/view/script_line.h"
 
 static void print_branch_end(struct script_line *line, u64 addr)
@@ -66,35 +66,9 @@ void print_branches(struct script_line *line)
 	}
 }
 
-/* By the kernel's numbers in <asm/perf_regs.h>. */
-static const struct register_set {
-	/* How `uname -m` starts. */
-	const char *arch[2];
-	const char *names[64];
-} register_sets[] = {
-	{ { "x86", "i686" },
-	  { "AX", "BX", "CX", "DX", "SI", "DI", "BP",  "SP",  "IP",  "FLAGS", "CS",  "SS",
-	    "DS", "ES", "FS", "GS", "R8", "R9", "R10", "R11", "R12", "R13",   "R14", "R15" } },
-	{ { "aarch64", "arm64" },
-	  { "x0",  "x1",  "x2",	 "x3",	"x4",  "x5",  "x6",  "x7",  "x8",  "x9",  "x10",
-	    "x11", "x12", "x13", "x14", "x15", "x16", "x17", "x18", "x19", "x20", "x21",
-	    "x22", "x23", "x24", "x25", "x26", "x27", "x28", "x29", "lr",  "sp",  "pc" } },
-};
-
-static const struct register_set *find_register_set(const struct recording *recording)
-{
-	const char *arch = recording_string(recording, FEATURE_ARCH) ?: "";
-
-	for (size_t i = 0; i < ARRAY_SIZE(register_sets); i++)
-		if (starts_with(arch, register_sets[i].arch[0]) ||
-		    starts_with(arch, register_sets[i].arch[1]))
-			return &register_sets[i];
-	return NULL;
-}
-
 static void print_registers(struct script_line *line, const struct registers *registers)
 {
-	const struct register_set *set = find_register_set(line->recording);
+	const struct arch *arch = arch_find(recording_string(line->recording, FEATURE_ARCH));
 	u64 mask = registers->mask;
 
 	if (registers->abi == PERF_SAMPLE_REGS_ABI_NONE)
@@ -103,7 +77,7 @@ static void print_registers(struct script_line *line, const struct registers *re
 	output_u64(line->out, registers->abi, 0);
 	output_char(line->out, ' ');
 	for (const unaligned_u64 *value = registers->values; mask; mask &= mask - 1) {
-		const char *name = set ? set->names[__builtin_ctzll(mask)] : NULL;
+		const char *name = arch ? arch->register_names[__builtin_ctzll(mask)] : NULL;
 
 		output_padded(line->out, name ?: "unknown", 5);
 		output_str(line->out, ":0x");

@@ -137,7 +137,8 @@ static void print_ip(struct script_line *line)
 	if (line->layout->shows_stack) {
 		output_char(line->out, '\n');
 		frame_print_stack(&line->frames, line->destination, line->thread,
-				  sample_chain(record, &line->chain_buffer), line->layout->fields);
+				  chains_read(&line->chains, line->tasks, line->thread, record),
+				  line->layout->fields);
 	} else {
 		output_char(line->out, ' ');
 		frame_hold_address(&line->frames, line_sample_map(line), record->sample.ip,

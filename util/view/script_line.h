@@ -3,6 +3,7 @@
 #pragma once
 
 #include "util/data/tracepoint_print.h"
+#include "util/unwind/chains.h"
 #include "util/view/script_frames.h"
 
 enum time_origin {
@@ -60,7 +61,7 @@ struct script_line {
 	const struct recording *recording;
 	struct tasks *tasks;
 	struct frame_printer frames;
-	chain_buffer chain_buffer;
+	struct chains chains;
 	struct task_text task_texts[256];
 	bool in_nanoseconds;
 	enum time_origin time_origin;

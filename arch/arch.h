@@ -1,0 +1,43 @@
+/*
+ * What differs between architectures. All of it is data and builds on every host, since recordings
+ * travel. Registers go by their DWARF numbers, except where a comment names the kernel's.
+ */
+#pragma once
+
+#include "util/base/types.h"
+
+/* The registers that an unwinder follows have DWARF numbers below this. */
+#define ARCH_MAX_REGISTERS 33
+
+struct arch_register {
+	/* The bit in sample_regs_user, as <asm/perf_regs.h> numbers it. */
+	u8 sample_bit;
+	/* The word that it is saved in, counted from `signal_registers_offset`. */
+	u8 signal_slot;
+};
+
+struct arch {
+	/* By the kernel's numbers. */
+	const char *const *register_names;
+
+	/* The rest is 0 where stacks cannot be unwound. */
+	u16 elf_machine;
+	const struct arch_register *registers;
+	u8 register_count;
+	u8 pc;
+	u8 sp;
+	u8 fp;
+	/* Where a call leaves the return address, or 0 if it pushes it. */
+	u8 link_register;
+	/* The top bits of a return address may hold a signature. */
+	bool signs_addresses;
+	/* The code that a signal handler returns to, and where the registers then lie above sp. */
+	const char *sigreturn_code;
+	u8 sigreturn_size;
+	u16 signal_registers_offset;
+};
+
+extern const struct arch arch_x86_64, arch_i386, arch_arm64;
+
+/* By the name that `uname -m` or a recording gives. NULL if that is NULL or not known. */
+const struct arch *arch_find(const char *name);

@@ -1,0 +1,50 @@
+#include <elf.h>
+
+#include "arch/arch.h"
+
+/* mov $15, %rax; syscall */
+#define SIGRETURN "\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05"
+
+static const char *const names[64] = {
+	"AX", "BX", "CX", "DX", "SI", "DI", "BP",  "SP",  "IP",	 "FLAGS", "CS",	 "SS",
+	"DS", "ES", "FS", "GS", "R8", "R9", "R10", "R11", "R12", "R13",	  "R14", "R15",
+};
+
+static const struct arch_register registers[] = {
+	/* rax, rdx, rcx, rbx, rsi, rdi, rbp, rsp */
+	{ 0, 13 },
+	{ 3, 12 },
+	{ 2, 14 },
+	{ 1, 11 },
+	{ 4, 9 },
+	{ 5, 8 },
+	{ 6, 10 },
+	{ 7, 15 },
+	/* r8 to r15 */
+	{ 16, 0 },
+	{ 17, 1 },
+	{ 18, 2 },
+	{ 19, 3 },
+	{ 20, 4 },
+	{ 21, 5 },
+	{ 22, 6 },
+	{ 23, 7 },
+	/* rip */
+	{ 8, 16 },
+};
+
+const struct arch arch_x86_64 = {
+	.register_names = names,
+	.elf_machine = EM_X86_64,
+	.registers = registers,
+	.register_count = ARRAY_SIZE(registers),
+	.pc = 16,
+	.sp = 7,
+	.fp = 6,
+	.sigreturn_code = SIGRETURN,
+	.sigreturn_size = sizeof(SIGRETURN) - 1,
+	/* uc_mcontext in struct ucontext. */
+	.signal_registers_offset = 40,
+};
+
+const struct arch arch_i386 = { .register_names = names };
