@@ -8,7 +8,7 @@
 #
 # SANITIZE=1 builds and tests build/sanitize/perf under ASan and UBSan. WERROR=1 adds -Werror.
 
-LIBRARIES := json-c libdw libelf libtraceevent libzstd zlib
+LIBRARIES := json-c libdeflate libdw libelf liblzma libtraceevent libzstd zlib
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wundef -Wvla -Wstrict-prototypes -Wmissing-prototypes \
 	-Wformat=2 -Wno-format-nonliteral -Wno-unused-parameter $(if $(WERROR),-Werror)

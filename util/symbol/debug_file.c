@@ -3,6 +3,7 @@
 #include <zlib.h>
 
 #include "util/symbol/build_id_read.h"
+#include "util/symbol/dwarf_file.h"
 
 #define DEBUG_FOLDER "/usr/lib/debug"
 
@@ -13,7 +14,10 @@ struct search {
 	/* From .gnu_debuglink: a file name, or NULL, and that file's checksum. */
 	const char *link_name;
 	u32 link_crc;
+	/* How much a file has of what is wanted. */
+	u64 (*measure)(Elf *elf);
 	Elf *best;
+	char *best_path;
 	u64 best_size;
 };
 
@@ -76,15 +80,17 @@ static bool is_match(const struct search *search, Elf *candidate)
 	return image && crc32_z(0, (const Bytef *)image, size) == search->link_crc;
 }
 
-static void consider(struct search *search, Elf *opened)
+static void consider(struct search *search, const char *path)
 {
-	AUTO_ELF Elf *candidate = opened;
-	u64 size = symtab_size(candidate);
+	AUTO_ELF Elf *candidate = path ? elf_file_open(path) : NULL;
+	u64 size = candidate ? search->measure(candidate) : 0;
 
 	if (size <= search->best_size || !is_match(search, candidate))
 		return;
 	elf_end(search->best);
+	free(search->best_path);
 	search->best = TAKE(candidate);
+	search->best_path = xstrdup(path);
 	search->best_size = size;
 }
 
@@ -99,7 +105,7 @@ PRINTF_LIKE(2, 3) static void consider_path(struct search *search, const char *f
 
 	AUTO_FREE char *whole = xasprintf("%s%s", search->context->options.symfs, path);
 
-	consider(search, elf_file_open(whole));
+	consider(search, whole);
 }
 
 static void consider_by_id(struct search *search)
@@ -112,7 +118,10 @@ static void consider_by_id(struct search *search)
 		padded.size = 16;
 	build_id_format(&padded, text);
 	consider_path(search, DEBUG_FOLDER "/.build-id/%.2s/%s.debug", text, text + 2);
-	consider(search, cache_entry_open(search->context, search->id, "debug"));
+	
+	AUTO_FREE char *cached = cache_entry_path(search->context, search->id, "debug");
+
+	consider(search, cached);
 }
 
 static void read_debuglink(struct search *search)
@@ -139,15 +148,66 @@ static void consider_by_path(struct search *search, const char *path)
 	consider_path(search, DEBUG_FOLDER "%.*s/%s", folder_length, path, search->link_name);
 }
 
+static void consider_all(struct search *search, const char *path)
+{
+	search->best_size = search->measure(search->elf);
+	read_debuglink(search);
+	if (search->id->size)
+		consider_by_id(search);
+	if (*path == '/')
+		consider_by_path(search, path);
+}
+
 Elf *debug_file_find(const struct source_context *context, Elf *elf, const char *path,
 		     const struct build_id *id)
 {
-	struct search search = { context, elf, id, .best_size = symtab_size(elf) };
+	struct search search = { context, elf, id, .measure = symtab_size };
 
-	read_debuglink(&search);
-	if (id->size)
-		consider_by_id(&search);
-	if (*path == '/')
-		consider_by_path(&search, path);
+	consider_all(&search, path);
+	free(search.best_path);
+	return search.best;
+}
+
+Elf *debug_file_find_dwarf(const struct source_context *context, Elf *elf, const char *path,
+			   const struct build_id *id, char **found_path)
+{
+	struct search search = { context, elf, id, .measure = dwarf_file_size };
+
+	consider_all(&search, path);
+	*found_path = search.best_path ?: xasprintf("%s%s", context->options.symfs, path);
+	return search.best;
+}
+
+static u64 file_size(Elf *elf)
+{
+	size_t size = 0;
+
+	elf_rawfile(elf, &size);
+	return size;
+}
+
+Elf *debug_file_find_shared(const struct source_context *context, Elf *elf, const char *path)
+{
+	struct elf_section section = elf_section_named(elf, ".gnu_debugaltlink");
+	struct cursor link = elf_section_bytes(elf, &section);
+	const char *name = cursor_string(&link);
+
+	if (!cursor_left(&link))
+		return NULL;
+
+	struct build_id id = build_id_from(link.at, cursor_left(&link));
+	/* It may hold nothing but strings. */
+	struct search search = { context, .id = &id, .measure = file_size };
+	AUTO_FREE char *real = realpath(path, NULL);
+
+	consider_by_id(&search);
+	if (*name == '/') {
+		consider_path(&search, "%s", name);
+	} else if (real) {
+		AUTO_FREE char *beside = xasprintf("%.*s%s", (int)(basename(real) - real), real, name);
+
+		consider(&search, beside);
+	}
+	free(search.best_path);
 	return search.best;
 }

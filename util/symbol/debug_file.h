@@ -22,3 +22,11 @@ Elf *cache_entry_open(const struct source_context *context, const struct build_i
  */
 Elf *debug_file_find(const struct source_context *context, Elf *elf, const char *path,
 		     const struct build_id *id);
+/*
+ * The same for the most DWARF. *found_path, which the caller frees, gets the path of the result or
+ * else that of `elf`.
+ */
+Elf *debug_file_find_dwarf(const struct source_context *context, Elf *elf, const char *path,
+			   const struct build_id *id, char **found_path);
+/* The file into which dwz moved what `elf`, found at `path`, shares with others. Or NULL. */
+Elf *debug_file_find_shared(const struct source_context *context, Elf *elf, const char *path);

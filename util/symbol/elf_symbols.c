@@ -24,8 +24,11 @@ void segments_read(segment_list *segments, Elf *elf)
 		vec_push(segments, { header.p_vaddr, header.p_filesz, header.p_offset });
 }
 
-/* Linkers put each segment at the first free offset that equals its address modulo alignment. */
-void segments_infer(segment_list *segments, Elf *debug)
+/*
+ * A debug file's own offsets are stale. Linkers put each segment at the first free offset that
+ * equals its address modulo alignment.
+ */
+static void segments_infer(segment_list *segments, Elf *debug)
 {
 	u64 offset = 0;
 	GElf_Phdr header;
@@ -35,6 +38,25 @@ void segments_infer(segment_list *segments, Elf *debug)
 		vec_push(segments, { header.p_vaddr, header.p_memsz, offset });
 		offset += header.p_memsz;
 	}
+}
+
+void segments_find(segment_list *segments, Elf *elf, Elf *debug)
+{
+	if (elf)
+		segments_read(segments, elf);
+	else
+		segments_infer(segments, debug);
+}
+
+bool segments_elf_addr(const segment_list *segments, u64 file_offset, u64 *elf_addr)
+{
+	vec_for_each(segment, segments) {
+		if (file_offset - segment->file_offset < segment->size) {
+			*elf_addr = file_offset - segment->file_offset + segment->elf_addr;
+			return true;
+		}
+	}
+	return false;
 }
 
 bool segments_file_offset(const segment_list *segments, u64 elf_addr, u64 *file_offset)

@@ -14,10 +14,12 @@ struct segment {
 typedef VEC(struct segment) segment_list;
 
 void segments_read(segment_list *segments, Elf *elf);
-/* Works out from a debug file, whose own offsets are stale, the layout of the file that ran. */
-void segments_infer(segment_list *segments, Elf *debug);
+/* Those of `elf`, the file that ran. If that is NULL, they are worked out from its debug file. */
+void segments_find(segment_list *segments, Elf *elf, Elf *debug);
 /* False for an address that has no bytes in the file. */
 bool segments_file_offset(const segment_list *segments, u64 elf_addr, u64 *file_offset);
+/* False for an offset that is not loaded. */
+bool segments_elf_addr(const segment_list *segments, u64 file_offset, u64 *elf_addr);
 
 /* A section of symbols with its strings. */
 struct elf_symbols {

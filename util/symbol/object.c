@@ -6,6 +6,7 @@
 #include "util/base/log.h"
 #include "util/base/output.h"
 #include "util/base/text.h"
+#include "util/symbol/debug_info.h"
 #include "util/symbol/load_queue.h"
 #include "util/symbol/source.h"
 
@@ -255,6 +256,19 @@ const char *object_symbol_name(struct object *object, const struct symbol *symbo
 
 	return symbol_table_name(&symbols->source.table, symbol,
 				 !symbols->owner->context.options.no_demangle);
+}
+
+struct source_frames object_find_source(struct object *object, u64 object_addr)
+{
+	if (!is_elf(object))
+		return (struct source_frames){};
+
+	struct symbol_source *source = use_source(object);
+
+	if (!source->debug_info)
+		source->debug_info =
+			debug_info_create(source, &object->spec, &object->symbols->owner->context);
+	return debug_info_find(source->debug_info, object_addr);
 }
 
 /* `counts` has the problems so far: the others, and the minor ones. */

@@ -2,8 +2,11 @@
 
 #include <sys/utsname.h>
 
+#include "util/symbol/debug_info.h"
+
 void source_deinit(struct symbol_source *source)
 {
+	debug_info_destroy(source->debug_info);
 	symbol_table_deinit(&source->table);
 	elf_end(source->elf);
 	elf_end(source->debug);

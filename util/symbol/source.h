@@ -31,6 +31,8 @@ struct symbol_source {
 	Elf *elf;
 	Elf *debug;
 	struct listing listing;
+	/* NULL until lines or inline frames are asked for. */
+	struct debug_info *debug_info;
 	/* For the kernel: its modules' names, their symbols, and whether these are the live ones.
 	 */
 	struct strings module_names;
@@ -53,6 +55,8 @@ typedef void source_loader(struct symbol_source *source, const struct object_spe
 
 source_loader source_load_elf, source_load_perf_map, source_load_kernel;
 
+/* Where to look for the file, under the symfs. The caller frees it. */
+char *source_path_on_disk(const struct object_spec *spec);
 /* The file or vDSO that ran, or NULL with the source's problem set. */
 Elf *source_open_elf(struct symbol_source *source, const struct object_spec *spec,
 		     const struct source_context *context);

@@ -6,6 +6,24 @@
 #include "util/symbol/build_id_read.h"
 #include "util/symbol/debug_file.h"
 #include "util/symbol/plt.h"
+#include "util/symbol/stripped.h"
+
+static void add_symbols(struct symbol_table *table, Elf *elf, Elf *richest,
+			const segment_list *segments)
+{
+	size_t count = elf_symbols_of(richest, SHT_SYMTAB).count;
+	size_t dynamic_count = elf_symbols_of(elf, SHT_DYNSYM).count;
+	/* A whole symtab repeats every dynamic symbol, and has more besides. */
+	bool is_whole = count > dynamic_count && count >= stripped_count_functions(elf);
+
+	if (is_whole || !stripped_add_mini_symbols(table, elf, count, segments))
+		elf_add_symbols(table, richest, SHT_SYMTAB, segments);
+	if (!is_whole)
+		elf_add_symbols(table, elf, SHT_DYNSYM, segments);
+	plt_add_symbols(table, elf, segments);
+	if (!is_whole)
+		stripped_add_functions(table, elf, segments);
+}
 
 void source_load_elf(struct symbol_source *source, const struct object_spec *spec,
 		     const struct source_context *context)
@@ -20,16 +38,8 @@ void source_load_elf(struct symbol_source *source, const struct object_spec *spe
 	if (!richest)
 		return;
 	free(TAKE(source->problem));
-	if (source->elf)
-		segments_read(&segments, source->elf);
-	else
-		segments_infer(&segments, source->debug);
-	elf_add_symbols(&source->table, richest, SHT_SYMTAB, &segments);
-	/* A whole symtab repeats every dynamic symbol, and has more besides. */
-	if (elf_symbols_of(richest, SHT_SYMTAB).count <=
-	    elf_symbols_of(source->elf, SHT_DYNSYM).count)
-		elf_add_symbols(&source->table, source->elf, SHT_DYNSYM, &segments);
-	plt_add_symbols(&source->table, source->elf, &segments);
+	segments_find(&segments, source->elf, source->debug);
+	add_symbols(&source->table, source->elf, richest, &segments);
 	symbol_table_index(&source->table, INNERMOST_WINS);
 }
 
@@ -59,8 +69,7 @@ static Elf *open_recorded_file(struct symbol_source *source, const char *path,
 	return NULL;
 }
 
-/* The caller frees it. */
-static char *path_on_disk(const struct object_spec *spec)
+char *source_path_on_disk(const struct object_spec *spec)
 {
 	char *path = xstrdup(spec->path);
 
@@ -88,7 +97,7 @@ Elf *source_open_elf(struct symbol_source *source, const struct object_spec *spe
 	if (spec->kind == OBJECT_VDSO)
 		return open_vdso(source, spec, context);
 
-	AUTO_FREE char *path = path_on_disk(spec);
+	AUTO_FREE char *path = source_path_on_disk(spec);
 	AUTO_FREE char *whole = xasprintf("%s%s%s", context->options.symfs,
 					  *context->options.symfs && *path != '/' ? "/" : "", path);
 
@@ -100,7 +109,7 @@ Elf *source_open_debug(Elf *elf, const struct object_spec *spec,
 		       const struct source_context *context)
 {
 	struct build_id id = elf ? build_id_of_elf(elf) : spec->build_id;
-	AUTO_FREE char *path = path_on_disk(spec);
+	AUTO_FREE char *path = source_path_on_disk(spec);
 
 	return debug_file_find(context, elf, path, &id);
 }

@@ -1,5 +1,7 @@
 #include "util/symbol/symbol_table.h"
 
+#include <inttypes.h>
+
 #include "util/base/output.h"
 #include "util/base/sort.h"
 #include "util/base/text.h"
@@ -26,7 +28,9 @@ void symbol_table_move(struct symbol_table *table, u64 delta)
 
 static u32 alias_rank(const struct symbol *symbol)
 {
-	return (symbol->unsized ? 0 : BINDING_GLOBAL + 1) + symbol->binding;
+	if (symbol->is_unnamed)
+		return 0;
+	return 1 + (symbol->unsized ? 0 : BINDING_GLOBAL + 1) + symbol->binding;
 }
 
 /* Picks one of the symbols at an address, and links it to those that only a name can tell apart. */
@@ -62,12 +66,13 @@ static size_t settle_symbols(struct symbol *symbols, struct sort_item *order, si
 		u32 index = merge_aliases(symbols, order + first, next - first);
 		struct symbol *symbol = &symbols[index];
 
-		if (!symbol->unsized)
-			sized_end = MAX(sized_end, symbol_end(symbol));
-		else if (symbol->start < sized_end)
-			continue; /* A label inside a function is part of that function. */
-		else if (next < count)
+		/* A label or an unwinding range inside a function is part of that function. */
+		if ((symbol->unsized || symbol->is_unnamed) && symbol->start < sized_end)
+			continue;
+		if (symbol->unsized && next < count)
 			symbol->size = (u32)MIN(symbol->size, order[next].key - symbol->start);
+		if (!symbol->unsized && !symbol->is_unnamed)
+			sized_end = MAX(sized_end, symbol_end(symbol));
 		order[kept++] = (struct sort_item){ symbol->start, index };
 	}
 	return kept;
@@ -240,7 +245,7 @@ const char *symbol_table_name(struct symbol_table *table, const struct symbol *s
 	struct symbol *own = &table->symbols.items[symbol - table->symbols.items];
 
 	if (!own->named) {
-		own->name = choose_name(table, own, demangled);
+		own->name = own->is_unnamed ? arena_printf(&table->names, "fun_%" PRIx64, own->start) : choose_name(table, own, demangled);
 		own->named = true;
 	}
 	return own->name;

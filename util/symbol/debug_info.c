@@ -1,0 +1,194 @@
+#include "util/symbol/debug_info.h"
+
+#include <dwarf.h>
+
+#include "util/base/text.h"
+#include "util/symbol/build_id_read.h"
+#include "util/symbol/debug_file.h"
+#include "util/symbol/dwarf_file.h"
+#include "util/symbol/dwarf_names.h"
+#include "util/symbol/dwarf_unit.h"
+#include "util/symbol/elf_symbols.h"
+
+/* Addresses that agree in all of these have the same frames. */
+struct position {
+	const struct code_scope *scope;
+	const char *file;
+	u64 line;
+};
+
+struct debug_info {
+	segment_list segments;
+	/* The separate debug file, and the one that dwz made of what several share. Either is NULL. */
+	Elf *separate_elf;
+	Elf *shared_elf;
+	struct dwarf_file file;
+	struct dwarf_file shared;
+	VEC(struct dwarf_unit) units;
+	struct range_table unit_table;
+	struct dwarf_names names;
+	INTERN(struct position) positions;
+	VEC(struct source_frames) frames;
+	/* libdw's file names, and copies of them that are safe to print. */
+	INTERN(const char *) paths;
+	VEC(const char *) safe_paths;
+	struct arena arena;
+};
+
+/* By their own ranges, because Clang writes no .debug_aranges. */
+static void index_units(struct debug_info *info)
+{
+	Dwarf_Die die;
+	u8 type;
+
+	for (Dwarf_CU *cu = NULL;
+	     !dwarf_get_units(info->file.dwarf, cu, &cu, NULL, &type, &die, NULL);) {
+		if (type == DW_UT_compile || type == DW_UT_skeleton)
+			vec_push(&info->units, { .die = die });
+	}
+	/* Several units may claim one copy of a template. The linker kept that of the first. */
+	for (u32 i = (u32)info->units.count; i--;)
+		range_table_add(&info->unit_table, &info->units.items[i].die, i);
+	range_table_index(&info->unit_table);
+}
+
+struct debug_info *debug_info_create(const struct symbol_source *source,
+				     const struct object_spec *spec,
+				     const struct source_context *context)
+{
+	struct debug_info *info = xcalloc(1, sizeof(*info));
+	struct build_id id = source->elf ? build_id_of_elf(source->elf) : spec->build_id;
+	AUTO_FREE char *recorded = source_path_on_disk(spec);
+	AUTO_FREE char *path = NULL;
+
+	if (!source->elf && !source->debug)
+		return info;
+	info->separate_elf = debug_file_find_dwarf(context, source->elf, recorded, &id, &path);
+
+	Elf *elf = info->separate_elf
+			   ?: (dwarf_file_size(source->elf) ? source->elf : source->debug);
+
+	if (!dwarf_file_size(elf))
+		return info;
+	dwarf_file_init(&info->file, elf);
+	if (!info->file.dwarf)
+		return info;
+	info->shared_elf = debug_file_find_shared(context, elf, path);
+	dwarf_file_init(&info->shared, info->shared_elf);
+	dwarf_setalt(info->file.dwarf, info->shared.dwarf);
+	info->names.no_demangle = context->options.no_demangle;
+	segments_find(&info->segments, source->elf, source->debug);
+	index_units(info);
+	return info;
+}
+
+void debug_info_destroy(struct debug_info *info)
+{
+	if (!info)
+		return;
+	vec_for_each(unit, &info->units)
+		dwarf_unit_deinit(unit);
+	vec_deinit(&info->units);
+	range_table_deinit(&info->unit_table);
+	dwarf_names_deinit(&info->names);
+	dwarf_file_deinit(&info->file);
+	dwarf_file_deinit(&info->shared);
+	elf_end(info->separate_elf);
+	elf_end(info->shared_elf);
+	vec_deinit(&info->segments);
+	intern_deinit(&info->positions);
+	vec_deinit(&info->frames);
+	intern_deinit(&info->paths);
+	vec_deinit(&info->safe_paths);
+	arena_deinit(&info->arena);
+	free(info);
+}
+
+static const char *safe_path(struct debug_info *info, const char *path)
+{
+	if (!path)
+		return NULL;
+
+	u32 id = intern(&info->paths, path);
+
+	if (id == info->safe_paths.count)
+		vec_push(&info->safe_paths, text_escape(&info->arena, path));
+	return info->safe_paths.items[id];
+}
+
+/* Where an inlined call was made. */
+static struct source_frame call_site(struct debug_info *info, struct dwarf_unit *unit,
+				     Dwarf_Die *call)
+{
+	struct source_frame site = {};
+	Dwarf_Attribute attribute;
+	Dwarf_Files *files;
+	Dwarf_Word value;
+
+	if (!dwarf_formudata(dwarf_attr(call, DW_AT_call_line, &attribute), &value))
+		site.line = (u32)value;
+	if (!dwarf_formudata(dwarf_attr(call, DW_AT_call_file, &attribute), &value) &&
+	    !dwarf_getsrcfiles(&unit->die, &files, NULL))
+		site.file = safe_path(info, dwarf_filesrc(files, value, NULL, NULL));
+	return site;
+}
+
+static struct source_frames make_frames(struct debug_info *info, struct dwarf_unit *unit,
+					struct position position)
+{
+	const struct code_scope *scopes = unit->scopes.items;
+	size_t count = 1;
+
+	for (const struct code_scope *scope = position.scope; scope && scope->caller != NO_ID;
+	     scope = &scopes[scope->caller])
+		count++;
+
+	struct source_frame *frames = arena_alloc(&info->arena, count * sizeof(*frames));
+	const struct code_scope *scope = position.scope;
+
+	frames[0].file = safe_path(info, position.file);
+	frames[0].line = (u32)position.line;
+	for (size_t i = 1; i < count; i++, scope = &scopes[scope->caller]) {
+		Dwarf_Die call = scope->die;
+
+		frames[i - 1].function = dwarf_names_of_call(&info->names, &call, unit->has_scopes);
+		frames[i] = call_site(info, unit, &call);
+	}
+	return (struct source_frames){ frames, count };
+}
+
+static struct position find_position(struct dwarf_unit *unit, u64 elf_addr)
+{
+	u32 scope = range_table_find(&unit->table, elf_addr);
+	Dwarf_Line *row = dwarf_getsrc_die(&unit->die, elf_addr);
+	int line = 0;
+
+	dwarf_lineno(row, &line);
+	return (struct position){ scope == NO_ID ? NULL : &unit->scopes.items[scope],
+				  dwarf_linesrc(row, NULL, NULL), (u32)line };
+}
+
+struct source_frames debug_info_find(struct debug_info *info, u64 file_offset)
+{
+	u64 elf_addr;
+
+	if (!segments_elf_addr(&info->segments, file_offset, &elf_addr))
+		return (struct source_frames){};
+
+	u32 index = range_table_find(&info->unit_table, elf_addr);
+
+	if (index == NO_ID)
+		return (struct source_frames){};
+
+	struct dwarf_unit *unit = &info->units.items[index];
+
+	if (!unit->is_read)
+		dwarf_unit_read(unit);
+
+	struct position position = find_position(unit, elf_addr);
+	u32 id = intern(&info->positions, position);
+
+	if (id == info->frames.count)
+		vec_push(&info->frames, make_frames(info, unit, position));
+	return info->frames.items[id];
+}

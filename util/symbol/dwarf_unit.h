@@ -1,0 +1,26 @@
+/* One compilation unit's functions and inlined calls, read in one pass into a table by address. */
+#pragma once
+
+#include "util/symbol/dwarf_ranges.h"
+
+/* A function's code, or that of a call that was inlined. */
+struct code_scope {
+	Dwarf_Die die;
+	/* For an inlined call, the scope that made it, which has a lower index. Otherwise NO_ID. */
+	u32 caller;
+};
+
+struct dwarf_unit {
+	/* In the main file, where the lines are. For split DWARF this is only a skeleton. */
+	Dwarf_Die die;
+	bool is_read;
+	/* Its language has namespaces or classes. */
+	bool has_scopes;
+	VEC(struct code_scope) scopes;
+	/* The innermost scope at each address. */
+	struct range_table table;
+};
+
+/* Fills in a unit of which only `die` is set. */
+void dwarf_unit_read(struct dwarf_unit *unit);
+void dwarf_unit_deinit(struct dwarf_unit *unit);
