@@ -19,11 +19,13 @@ static const struct option_spec option_table[] = {
 	OPT_CALL('F', "fields", ARG_REQUIRED, "[type:]field,...", script.fields, option_set_fields,
 		 "the fields to print, or +field and -field to change the defaults:\n"
 		 "comm, pid, tid, cpu, misc, time, period, event, trace, addr, data_src,\n"
-		 "weight, ip, sym, symoff, dso, iregs, uregs, brstack, brstacksym,\n"
-		 "brstackoff, phys_addr, data_page_size, code_page_size"),
+		 "weight, ip, sym, symoff, dso, srcline, iregs, uregs, brstack,\n"
+		 "brstacksym, brstackoff, phys_addr, data_page_size, code_page_size"),
 	OPT_FLAG('G', "hide-call-graph", script.hide_call_graph,
 		 "print only the sampled address of a stack"),
-	OPT_VALUE(0, "max-stack", "n", script.max_stack, "print at most this many frames"),
+	OPT_VALUE(0, "max-stack", "n", script.frames.max_stack, "print at most this many frames"),
+	OPT_FLAG(0, "inline", script.frames.shows_inlined, "print inlined functions as frames (the default; or --no-inline)"),
+	OPT_FLAG(0, "full-source-path", script.frames.full_source_path, "print whole paths in srcline"),
 	OPT_FLAG(0, "ns", script.in_nanoseconds, "print times to the nanosecond"),
 	OPT_FLAG(0, "reltime", script.time_since_first, "count times from the first line"),
 	OPT_FLAG(0, "deltatime", script.time_since_previous, "count times from the line before"),
@@ -36,7 +38,6 @@ static const struct option_spec option_table[] = {
 	OPT_FLAG('I', "show-info", all_features, "include topologies and caches in the header"),
 	OPT_GROUP(filter, filter_option_table),
 	OPT_FLAG(0, "no-itrace", no_itrace, "leave out hardware traces without a warning"),
-	OPT_ACTION(0, "no-inline", ARG_NONE, NULL, option_set_nothing, "print no inlined frames"),
 	OPT_VERBOSE,
 	{},
 };
@@ -53,7 +54,7 @@ struct error *cmd_script(char **argv)
 {
 	CLEANUP(output_deinit) struct output out = output_for_fd(STDOUT_FILENO);
 	CLEANUP(release_options)
-	struct command_options options = { .script.max_stack = UINT32_MAX };
+	struct command_options options = { .script.frames = { .max_stack = UINT32_MAX, .shows_inlined = true } };
 	CLEANUP(session_close) struct session session = {};
 
 	TRY(options_parse(&syntax, &options, argv, NULL));

@@ -73,7 +73,7 @@ static struct error *add_layout(struct script *script, const struct recorded_eve
 	layout.label.length = strlen(layout.label.text);
 	layout.awaits_format = layout.fields & FIELD(TRACE) && sample_type & PERF_SAMPLE_RAW;
 	event_layout_choose_printers(&layout);
-	script->needs_symbols |= layout.fields & (FIELD(SYM) | FIELD(BRSTACKSYM));
+	script->needs_symbols |= layout.fields & (FIELD(SYM) | FIELD(SRCLINE) | FIELD(BRSTACKSYM));
 	vec_push(&script->layouts, layout);
 	return NULL;
 }
@@ -265,7 +265,7 @@ struct error *script_print(struct output *out, struct session *session, const st
 			  .time_origin = choose_time_origin(options) },
 	};
 
-	frame_printer_init(&script.line.frames, &session->tasks, options->max_stack);
+	frame_printer_init(&script.line.frames, &session->tasks, &options->frames);
 	reader_flush_before_waiting(session->reader, out);
 	TRY(add_new_layouts(&script));
 

@@ -3,12 +3,12 @@
 
 #include "util/profile/filter.h"
 #include "util/task/session.h"
-#include "util/view/script_fields.h"
+#include "util/view/script_frames.h"
 
 struct script_options {
 	struct field_requests fields;
 	bool hide_call_graph;
-	u32 max_stack;
+	struct frame_options frames;
 	bool in_nanoseconds;
 	bool time_since_first;
 	bool time_since_previous;

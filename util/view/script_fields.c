@@ -27,6 +27,7 @@ static const struct field_spec {
 	[FIELD_SYM] = { .name = "sym" },
 	[FIELD_SYMOFF] = { .name = "symoff" },
 	[FIELD_DSO] = { .name = "dso" },
+	[FIELD_SRCLINE] = { .name = "srcline" },
 	[FIELD_IREGS] = { "iregs", PERF_SAMPLE_REGS_INTR, NULL },
 	[FIELD_UREGS] = { "uregs", PERF_SAMPLE_REGS_USER, NULL },
 	/* llvm-profgen asks for branches of every recording, to learn whether it has any. */
@@ -40,7 +41,7 @@ static const struct field_spec {
 
 static const char *const only_in_linux_perf[] = {
 	"bpf-output", "brstackinsn", "brstackinsnlen", "callindent", "flags",	"ins_lat", "insn",
-	"insnlen",    "ipc",	     "machine_pid",    "metric",     "srccode", "srcline", "synth",
+	"insnlen",    "ipc",	     "machine_pid",    "metric",     "srccode",  "synth",
 	"tod",	      "vcpu",
 };
 
@@ -171,6 +172,8 @@ struct error *script_fields_of_event(const struct field_requests *requests,
 	*fields = ((request->replaces ? 0 : defaults) | request->added) & ~request->removed;
 	if (request->added & FIELD(SYMOFF) && !(*fields & FIELD(SYM)))
 		return error_usage("the field 'symoff' needs the field 'sym'");
+	if (request->added & FIELD(SRCLINE) && !(*fields & FIELD(IP)) && request->replaces)
+		return error_usage("the field 'srcline' needs the field 'ip'");
 	if (class != CLASS_TRACEPOINT)
 		*fields &= ~FIELD(TRACE);
 	for (size_t i = 0; i < FIELD_COUNT; i++) {

@@ -1,5 +1,7 @@
 #include "util/view/script_frames.h"
 
+#include "util/symbol/source_lines.h"
+
 #define RUNTIME_CACHE_BITS 17
 #define OBJECT_CACHE_BITS 18
 #define MAX_TEXT_BYTES ((size_t)32 << 20)
@@ -8,7 +10,8 @@
  * length. Both buffers have this much spare room at their start.
  */
 #define COPY_SIZE 128
-#define NAME_FIELDS (FIELD(SYM) | FIELD(SYMOFF) | FIELD(DSO))
+#define NAME_FIELDS (FIELD(SYM) | FIELD(SYMOFF) | FIELD(DSO) | FIELD(SRCLINE))
+#define CONTEXT_IS_RETURN (UINT64_C(1) << 63)
 
 struct text_span {
 	u32 offset;
@@ -20,11 +23,20 @@ struct cached_text {
 	struct text_span span;
 };
 
-void frame_printer_init(struct frame_printer *printer, struct tasks *tasks, u32 max_stack)
+/* An address, and what is known of it. */
+struct place {
+	/* NULL outside every map. */
+	const struct map *map;
+	u64 runtime_addr;
+	const struct symbol *symbol;
+	struct source_frames source;
+};
+
+void frame_printer_init(struct frame_printer *printer, struct tasks *tasks, const struct frame_options *options)
 {
 	*printer = (struct frame_printer){
 		.tasks = tasks,
-		.max_stack = max_stack,
+		.options = *options,
 		.by_runtime_addr = xcalloc(1, sizeof(struct cached_text) << RUNTIME_CACHE_BITS),
 		.by_object_addr = xcalloc(1, sizeof(struct cached_text) << OBJECT_CACHE_BITS),
 		.texts = output_for_memory(),
@@ -52,19 +64,26 @@ const struct symbol *map_find_symbol(const struct map *map, u64 runtime_addr)
 	return map ? object_find_symbol(map->object, runtime_addr - map->bias) : NULL;
 }
 
-void print_symbol_at(struct output *out, const struct map *map, u64 runtime_addr, bool offset)
+/* `inlined` is the name to show in place of the symbol's, or NULL. */
+static void print_function(struct output *out, const struct place *place, const char *inlined,
+			   bool offset)
 {
-	const struct symbol *symbol = map_find_symbol(map, runtime_addr);
-
-	if (!symbol) {
-		output_str(out, "[unknown]");
+	if (!place->symbol) {
+		output_str(out, inlined ?: place->runtime_addr == CHAIN_TRUNCATED ? TRUNCATED_NAME : "[unknown]");
 		return;
 	}
-	output_str(out, object_symbol_name(map->object, symbol));
+	output_str(out, inlined ?: object_symbol_name(place->map->object, place->symbol));
 	if (offset) {
 		output_str(out, "+0x");
-		output_hex(out, runtime_addr - map->bias - symbol->start, 0);
+		output_hex(out, place->runtime_addr - place->map->bias - place->symbol->start, 0);
 	}
+}
+
+void print_symbol_at(struct output *out, const struct map *map, u64 runtime_addr, bool offset)
+{
+	struct place place = { map, runtime_addr, .symbol = map_find_symbol(map, runtime_addr) };
+
+	print_function(out, &place, NULL, offset);
 }
 
 void print_object_of(struct output *out, const struct map *map)
@@ -74,17 +93,36 @@ void print_object_of(struct output *out, const struct map *map)
 	output_char(out, ')');
 }
 
-static void print_names(struct output *out, const struct map *map, u64 runtime_addr,
-			field_set fields)
+static void print_names(const struct frame_printer *printer, struct output *out,
+			const struct place *place, struct source_frame frame, field_set fields)
 {
 	if (fields & FIELD(SYM)) {
 		output_char(out, ' ');
-		print_symbol_at(out, map, runtime_addr, fields & FIELD(SYMOFF));
+		print_function(out, place, frame.function, fields & FIELD(SYMOFF));
 	}
-	if (fields & FIELD(DSO)) {
+	if (fields & FIELD(DSO) && !frame.function) {
 		output_char(out, ' ');
-		print_object_of(out, map);
+		print_object_of(out, place->map);
 	}
+	if (fields & FIELD(SRCLINE)) {
+		const char *file = frame.file ?: "??";
+
+		output_str(out, "\n  ");
+		output_str(out, printer->options.full_source_path ? file : basename(file));
+		output_char(out, ':');
+		output_u64(out, frame.line, 0);
+	}
+	if (frame.function)
+		output_str(out, " (inlined)");
+}
+
+/* The frame to show where there is room for one: the symbol's function, at the innermost line. */
+static struct source_frame sole_frame(const struct place *place)
+{
+	const struct source_frame *inner = place->source.items;
+
+	return place->source.count ? (struct source_frame){ NULL, inner->file, inner->line }
+				   : (struct source_frame){};
 }
 
 /* Linux perf's stacks show an offset in user code, and the runtime address otherwise. */
@@ -95,18 +133,53 @@ static bool shows_offset(const struct map *map)
 }
 
 /* All the lines of a stack for one address. */
-static void print_frame(struct output *out, const struct map *map, u64 runtime_addr,
-			field_set fields)
+static void print_frames(const struct frame_printer *printer, struct output *out,
+			 const struct place *place, field_set fields, bool shows_inlined)
 {
-	output_char(out, '\t');
-	output_hex(out, runtime_addr - (shows_offset(map) ? map->bias : 0), 16);
-	print_names(out, map, runtime_addr, fields);
-	output_char(out, '\n');
+	struct source_frame sole = sole_frame(place);
+	struct source_frames frames = shows_inlined && place->source.count
+					      ? place->source
+					      : (struct source_frames){ &sole, 1 };
+	u64 bias = shows_offset(place->map) ? place->map->bias : 0;
+
+	for (size_t i = 0; i < frames.count; i++) {
+		output_char(out, '\t');
+		output_hex(out, place->runtime_addr - bias, 16);
+		print_names(printer, out, place, frames.items[i], fields);
+		output_char(out, '\n');
+	}
+}
+
+static void print_place(const struct frame_printer *printer, struct output *out,
+			struct place place, field_set fields, bool is_return)
+{
+	bool shows_inlined =
+		printer->options.shows_inlined && fields & FIELD(IP) && fields & FIELD(SYM);
+
+	if (place.map) {
+		struct object *object = place.map->object;
+		u64 addr = place.runtime_addr - place.map->bias;
+
+		if (fields & FIELD(SYM))
+			place.symbol = is_return ? object_find_caller(object, addr)
+						 : object_find_symbol(object, addr);
+		if (shows_inlined || fields & FIELD(SRCLINE))
+			place.source = object_find_source(object, addr - is_return);
+	}
+	if (fields & FIELD(IP))
+		print_frames(printer, out, &place, fields, shows_inlined);
+	else
+		print_names(printer, out, &place, sole_frame(&place), fields);
+}
+
+static field_set key_fields(struct text_key key)
+{
+	return (field_set)((key.context & ~CONTEXT_IS_RETURN) >> 35);
 }
 
 /* May empty both caches. */
 static struct text_span make_text(struct frame_printer *printer, const struct map *map,
-				  u64 runtime_addr, field_set fields)
+				  u64 runtime_addr, struct text_key key)
 {
 	struct output *texts = &printer->texts;
 
@@ -119,16 +192,13 @@ static struct text_span make_text(struct frame_printer *printer, const struct ma
 
 	size_t offset = output_size(texts);
 
-	if (fields & FIELD(IP))
-		print_frame(texts, map, runtime_addr, fields);
-	else
-		print_names(texts, map, runtime_addr, fields);
+	print_place(printer, texts, (struct place){ .map = map, .runtime_addr = runtime_addr }, key_fields(key), key.context & CONTEXT_IS_RETURN);
 	return (struct text_span){ (u32)offset, (u32)(output_size(texts) - offset) };
 }
 
 static ALWAYS_INLINE u64 make_context(u32 owner, u32 cpumode, field_set fields)
 {
-	_Static_assert(FIELD_COUNT <= 29, "the fields must fit in a context");
+	_Static_assert(FIELD_COUNT <= 28, "the fields must fit in a context");
 	return owner | (u64)cpumode << 32 | (u64)fields << 35;
 }
 
@@ -137,10 +207,7 @@ static u32 key_cpumode(struct text_key key)
 	return key.context >> 32 & PERF_RECORD_MISC_CPUMODE_MASK;
 }
 
-static field_set key_fields(struct text_key key)
-{
-	return (field_set)(key.context >> 35);
-}
+
 
 static ALWAYS_INLINE struct text_key object_key(const struct map *map, u64 runtime_addr,
 						field_set fields)
@@ -174,7 +241,7 @@ static ALWAYS_INLINE struct text_span find_in_object(struct frame_printer *print
 	struct cached_text *entry = object_entry(printer, key);
 
 	if (UNLIKELY(!same_key(entry->key, key))) {
-		entry->span = make_text(printer, map, key.addr + map->bias, key_fields(key));
+		entry->span = make_text(printer, map, key.addr + map->bias, key);
 		entry->key = key;
 	}
 	return entry->span;
@@ -184,8 +251,8 @@ void frame_hold_address(struct frame_printer *printer, const struct map *map, u6
 			field_set fields)
 {
 	output_hex(&printer->held, runtime_addr, 16);
-	if (!map || !(fields & FIELD(SYM))) {
-		print_names(&printer->held, map, runtime_addr, fields);
+	if (!map || !(fields & (FIELD(SYM) | FIELD(SRCLINE)))) {
+print_names(printer, &printer->held, &(struct place){ .map = map, .runtime_addr = runtime_addr }, (struct source_frame){}, fields);
 		return;
 	}
 
@@ -224,9 +291,14 @@ static void fill_frame_entry(struct frame_printer *printer, struct thread *threa
 	struct address_space *space = tasks_space(printer->tasks, thread, key_cpumode(key));
 	const struct map *map = address_space_find(space, key.addr);
 
-	entry->span = shows_offset(map) ? find_in_object(printer, map,
-							 object_key(map, key.addr, key_fields(key)))
-					: make_text(printer, map, key.addr, key_fields(key));
+	if (shows_offset(map)) {
+		struct text_key shared = object_key(map, key.addr, key_fields(key));
+
+		shared.context |= key.context & CONTEXT_IS_RETURN;
+		entry->span = find_in_object(printer, map, shared);
+	} else {
+		entry->span = make_text(printer, map, key.addr, key);
+	}
 	entry->key = key;
 }
 
@@ -250,13 +322,15 @@ static void collect_keys(struct frame_printer *printer, struct thread *thread, s
 	for (size_t i = 0; i < chain.count; i++) {
 		u64 ip = chain.ips[i];
 
-		if (UNLIKELY(chain_is_marker(ip)))
+		if (UNLIKELY(chain_is_marker(ip))) {
 			context = frame_context(printer->tasks, thread, chain_marker_cpumode(ip),
 						fields);
-		else
-			keys[count++] = (struct text_key){ ip, context };
+			continue;
+		}
+		keys[count++] = (struct text_key){ ip, context };
+		context |= CONTEXT_IS_RETURN;
 	}
-	printer->keys.count = MIN(count, printer->max_stack);
+	printer->keys.count = MIN(count, printer->options.max_stack);
 }
 
 static void grow_stack(struct printed_stack *stack, size_t used, size_t wanted)

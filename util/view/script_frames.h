@@ -10,13 +10,20 @@
 #include "util/task/tasks.h"
 #include "util/view/script_fields.h"
 
+struct frame_options {
+	/* Counts addresses, whatever was inlined at them. */
+	u32 max_stack;
+	bool shows_inlined;
+	bool full_source_path;
+};
+
 /* All that decides a piece of text. */
 struct text_key {
 	u64 addr;
 	/*
 	 * From the lowest bits up: the stamp of a runtime address's space or the id of an object
-	 * address's object, the cpumode, and the fields. With FIELD_IP, the text is lines of a
-	 * stack.
+	 * address's object, the cpumode, the fields, and whether it is a return address. With
+	 * FIELD_IP, the text is lines of a stack.
 	 */
 	u64 context;
 };
@@ -42,7 +49,7 @@ struct printed_stack {
 
 struct frame_printer {
 	struct tasks *tasks;
-	u32 max_stack;
+	struct frame_options options;
 	/* Direct-mapped. The first needs no search for a map; the second serves every process. */
 	struct cached_text *by_runtime_addr;
 	struct cached_text *by_object_addr;
@@ -59,7 +66,7 @@ struct frame_printer {
 	struct printed_stack stacks[64];
 };
 
-void frame_printer_init(struct frame_printer *printer, struct tasks *tasks, u32 max_stack);
+void frame_printer_init(struct frame_printer *printer, struct tasks *tasks, const struct frame_options *options);
 void frame_printer_deinit(struct frame_printer *printer);
 
 /* The symbol at an address in a map, or NULL. Here and below, `map` may be NULL. */
@@ -70,8 +77,8 @@ void print_symbol_at(struct output *out, const struct map *map, u64 runtime_addr
 void print_object_of(struct output *out, const struct map *map);
 
 /*
- * Adds to printer->held an address in 16 columns, then its symbol and object as far as `fields` has
- * them.
+ * Adds to printer->held an address in 16 columns, then its symbol, object and source line as far as
+ * `fields` has them.
  */
 void frame_hold_address(struct frame_printer *printer, const struct map *map, u64 runtime_addr,
 			field_set fields);

@@ -119,7 +119,7 @@ static void print_addr(struct script_line *line)
 	bool named = counts_page_faults(&line->record->event->attr);
 
 	frame_hold_address(&line->frames, named ? line_find_map(line, addr) : NULL, addr,
-			   named ? line->layout->fields : 0);
+			   named ? line->layout->fields & ~FIELD(SRCLINE) : 0);
 }
 
 static void print_weight(struct script_line *line)
