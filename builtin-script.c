@@ -24,8 +24,10 @@ static const struct option_spec option_table[] = {
 	OPT_FLAG('G', "hide-call-graph", script.hide_call_graph,
 		 "print only the sampled address of a stack"),
 	OPT_VALUE(0, "max-stack", "n", script.frames.max_stack, "print at most this many frames"),
-	OPT_FLAG(0, "inline", script.frames.shows_inlined, "print inlined functions as frames (the default; or --no-inline)"),
-	OPT_FLAG(0, "full-source-path", script.frames.full_source_path, "print whole paths in srcline"),
+	OPT_FLAG(0, "inline", script.frames.shows_inlined,
+		 "print inlined functions as frames (the default; or --no-inline)"),
+	OPT_FLAG(0, "full-source-path", script.frames.full_source_path,
+		 "print whole paths in srcline"),
 	OPT_FLAG(0, "ns", script.in_nanoseconds, "print times to the nanosecond"),
 	OPT_FLAG(0, "reltime", script.time_since_first, "count times from the first line"),
 	OPT_FLAG(0, "deltatime", script.time_since_previous, "count times from the line before"),
@@ -54,7 +56,8 @@ struct error *cmd_script(char **argv)
 {
 	CLEANUP(output_deinit) struct output out = output_for_fd(STDOUT_FILENO);
 	CLEANUP(release_options)
-	struct command_options options = { .script.frames = { .max_stack = UINT32_MAX, .shows_inlined = true } };
+	struct command_options options = { .script.frames = { .max_stack = UINT32_MAX,
+							      .shows_inlined = true } };
 	CLEANUP(session_close) struct session session = {};
 
 	TRY(options_parse(&syntax, &options, argv, NULL));

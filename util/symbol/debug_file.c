@@ -118,7 +118,7 @@ static void consider_by_id(struct search *search)
 		padded.size = 16;
 	build_id_format(&padded, text);
 	consider_path(search, DEBUG_FOLDER "/.build-id/%.2s/%s.debug", text, text + 2);
-	
+
 	AUTO_FREE char *cached = cache_entry_path(search->context, search->id, "debug");
 
 	consider(search, cached);
@@ -204,7 +204,8 @@ Elf *debug_file_find_shared(const struct source_context *context, Elf *elf, cons
 	if (*name == '/') {
 		consider_path(&search, "%s", name);
 	} else if (real) {
-		AUTO_FREE char *beside = xasprintf("%.*s%s", (int)(basename(real) - real), real, name);
+		AUTO_FREE char *beside =
+			xasprintf("%.*s%s", (int)(basename(real) - real), real, name);
 
 		consider(&search, beside);
 	}

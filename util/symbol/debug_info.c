@@ -19,7 +19,8 @@ struct position {
 
 struct debug_info {
 	segment_list segments;
-	/* The separate debug file, and the one that dwz made of what several share. Either is NULL. */
+	/* The separate debug file, and the one that dwz made of what several share. Either is NULL.
+	 */
 	Elf *separate_elf;
 	Elf *shared_elf;
 	struct dwarf_file file;
@@ -65,8 +66,8 @@ struct debug_info *debug_info_create(const struct symbol_source *source,
 		return info;
 	info->separate_elf = debug_file_find_dwarf(context, source->elf, recorded, &id, &path);
 
-	Elf *elf = info->separate_elf
-			   ?: (dwarf_file_size(source->elf) ? source->elf : source->debug);
+	Elf *elf =
+		info->separate_elf ?: (dwarf_file_size(source->elf) ? source->elf : source->debug);
 
 	if (!dwarf_file_size(elf))
 		return info;

@@ -6,7 +6,8 @@
 
 struct debug_info;
 
-/* `source` has been loaded, and must outlast the result. Without DWARF, the result finds nothing. */
+/* `source` has been loaded, and must outlast the result. Without DWARF, the result finds nothing.
+ */
 struct debug_info *debug_info_create(const struct symbol_source *source,
 				     const struct object_spec *spec,
 				     const struct source_context *context);

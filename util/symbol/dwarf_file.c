@@ -16,8 +16,8 @@
 
 /* Roughly by falling size, which is the best order to start inflating them in. */
 static const char *const needed_sections[] = {
-	".debug_info",	   ".debug_str",    ".debug_line",	  ".debug_abbrev", ".debug_ranges",
-	".debug_rnglists", ".debug_addr",   ".debug_str_offsets", ".debug_line_str",
+	".debug_info",	   ".debug_str",  ".debug_line",	".debug_abbrev",   ".debug_ranges",
+	".debug_rnglists", ".debug_addr", ".debug_str_offsets", ".debug_line_str",
 };
 
 struct debug_section {

@@ -1,6 +1,7 @@
 /*
  * An ELF file's DWARF, opened with libdw. Left to itself, libdw inflates every compressed section,
- * one after another. It is shown only those that lines and inline frames need, inflated in parallel.
+ * one after another. It is shown only those that lines and inline frames need, inflated in
+ * parallel.
  */
 #pragma once
 

@@ -94,9 +94,9 @@ static const char *linkage_name(Dwarf_Die *die)
 {
 	Dwarf_Attribute attribute;
 
-	return dwarf_formstring(dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute)
-					?: dwarf_attr_integrate(die, DW_AT_MIPS_linkage_name,
-								&attribute));
+	return dwarf_formstring(
+		dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute)
+			?: dwarf_attr_integrate(die, DW_AT_MIPS_linkage_name, &attribute));
 }
 
 static bool write_demangled(struct output *out, Dwarf_Die *die)
@@ -124,7 +124,8 @@ static const char *scope_name(Dwarf_Die *die, const char *inner)
 	}
 }
 
-/* GCC gives no linkage name to what other units cannot see, such as static functions and lambdas. */
+/* GCC gives no linkage name to what other units cannot see, such as static functions and lambdas.
+ */
 static void write_qualified(struct dwarf_names *names, struct output *out, Dwarf_Die die,
 			    const char *own_name)
 {

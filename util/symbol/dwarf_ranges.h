@@ -15,7 +15,8 @@ struct range_table {
 	VEC(u32) values;
 };
 
-/* Gives the entry's addresses a value. False if it has none, as when the linker dropped its code. */
+/* Gives the entry's addresses a value. False if it has none, as when the linker dropped its code.
+ */
 bool range_table_add(struct range_table *table, Dwarf_Die *die, u32 value);
 void range_table_index(struct range_table *table);
 void range_table_deinit(struct range_table *table);

@@ -7,7 +7,8 @@
 
 struct walk {
 	struct dwarf_unit *unit;
-	/* Types outside functions may hold code. C and C++ compilers put only declarations there. */
+	/* Types outside functions may hold code. C and C++ compilers put only declarations there.
+	 */
 	bool has_code_in_types;
 };
 
@@ -35,7 +36,8 @@ static bool visit(struct walk *walk, Dwarf_Die *die, struct place *place)
 	case DW_TAG_subprogram:
 		if (dwarf_hasattr(die, DW_AT_declaration))
 			return place->in_function;
-		/* One without code of its own may still hold a lambda or a local class with some. */
+		/* One without code of its own may still hold a lambda or a local class with some.
+		 */
 		place->scope = add_scope(walk->unit, die, NO_ID);
 		place->in_function = true;
 		return true;
@@ -61,7 +63,8 @@ static bool visit(struct walk *walk, Dwarf_Die *die, struct place *place)
 
 /*
  * Returns the null entry that ends the children, or NULL if that is not known. Going on from there
- * saves reading them again to find the next sibling, at every level, where no attribute points at it.
+ * saves reading them again to find the next sibling, at every level, where no attribute points at
+ * it.
  */
 static u8 *walk_children(struct walk *walk, Dwarf_Die *parent, struct place place)
 {

@@ -41,7 +41,8 @@ bool stripped_add_mini_symbols(struct symbol_table *table, Elf *elf, size_t coun
 
 	/* The names stay in the image, so it must last as long as the table. */
 	size_t size = output_size(&image);
-	AUTO_ELF Elf *mini = elf_file_from_memory(arena_copy(&table->names, image.start, size), size);
+	AUTO_ELF Elf *mini =
+		elf_file_from_memory(arena_copy(&table->names, image.start, size), size);
 
 	if (elf_symbols_of(mini, SHT_SYMTAB).count <= count_to_beat)
 		return false;

@@ -245,7 +245,9 @@ const char *symbol_table_name(struct symbol_table *table, const struct symbol *s
 	struct symbol *own = &table->symbols.items[symbol - table->symbols.items];
 
 	if (!own->named) {
-		own->name = own->is_unnamed ? arena_printf(&table->names, "fun_%" PRIx64, own->start) : choose_name(table, own, demangled);
+		own->name = own->is_unnamed
+				    ? arena_printf(&table->names, "fun_%" PRIx64, own->start)
+				    : choose_name(table, own, demangled);
 		own->named = true;
 	}
 	return own->name;

@@ -40,9 +40,9 @@ static const struct field_spec {
 };
 
 static const char *const only_in_linux_perf[] = {
-	"bpf-output", "brstackinsn", "brstackinsnlen", "callindent", "flags",	"ins_lat", "insn",
-	"insnlen",    "ipc",	     "machine_pid",    "metric",     "srccode",  "synth",
-	"tod",	      "vcpu",
+	"bpf-output", "brstackinsn", "brstackinsnlen", "callindent", "flags",
+	"ins_lat",    "insn",	     "insnlen",	       "ipc",	     "machine_pid",
+	"metric",     "srccode",     "synth",	       "tod",	     "vcpu",
 };
 
 #define BASIC_FIELDS (FIELD(COMM) | FIELD(TID) | FIELD(CPU) | FIELD(TIME) | FIELD(EVENT))

@@ -32,7 +32,8 @@ struct place {
 	struct source_frames source;
 };
 
-void frame_printer_init(struct frame_printer *printer, struct tasks *tasks, const struct frame_options *options)
+void frame_printer_init(struct frame_printer *printer, struct tasks *tasks,
+			const struct frame_options *options)
 {
 	*printer = (struct frame_printer){
 		.tasks = tasks,
@@ -69,7 +70,9 @@ static void print_function(struct output *out, const struct place *place, const 
 			   bool offset)
 {
 	if (!place->symbol) {
-		output_str(out, inlined ?: place->runtime_addr == CHAIN_TRUNCATED ? TRUNCATED_NAME : "[unknown]");
+		output_str(out, inlined
+					?: place->runtime_addr == CHAIN_TRUNCATED ? TRUNCATED_NAME
+										  : "[unknown]");
 		return;
 	}
 	output_str(out, inlined ?: object_symbol_name(place->map->object, place->symbol));
@@ -150,8 +153,8 @@ static void print_frames(const struct frame_printer *printer, struct output *out
 	}
 }
 
-static void print_place(const struct frame_printer *printer, struct output *out,
-			struct place place, field_set fields, bool is_return)
+static void print_place(const struct frame_printer *printer, struct output *out, struct place place,
+			field_set fields, bool is_return)
 {
 	bool shows_inlined =
 		printer->options.shows_inlined && fields & FIELD(IP) && fields & FIELD(SYM);
@@ -192,7 +195,8 @@ static struct text_span make_text(struct frame_printer *printer, const struct ma
 
 	size_t offset = output_size(texts);
 
-	print_place(printer, texts, (struct place){ .map = map, .runtime_addr = runtime_addr }, key_fields(key), key.context & CONTEXT_IS_RETURN);
+	print_place(printer, texts, (struct place){ .map = map, .runtime_addr = runtime_addr },
+		    key_fields(key), key.context & CONTEXT_IS_RETURN);
 	return (struct text_span){ (u32)offset, (u32)(output_size(texts) - offset) };
 }
 
@@ -206,8 +210,6 @@ static u32 key_cpumode(struct text_key key)
 {
 	return key.context >> 32 & PERF_RECORD_MISC_CPUMODE_MASK;
 }
-
-
 
 static ALWAYS_INLINE struct text_key object_key(const struct map *map, u64 runtime_addr,
 						field_set fields)
@@ -252,7 +254,9 @@ void frame_hold_address(struct frame_printer *printer, const struct map *map, u6
 {
 	output_hex(&printer->held, runtime_addr, 16);
 	if (!map || !(fields & (FIELD(SYM) | FIELD(SRCLINE)))) {
-print_names(printer, &printer->held, &(struct place){ .map = map, .runtime_addr = runtime_addr }, (struct source_frame){}, fields);
+		print_names(printer, &printer->held,
+			    &(struct place){ .map = map, .runtime_addr = runtime_addr },
+			    (struct source_frame){}, fields);
 		return;
 	}
 

@@ -66,7 +66,8 @@ struct frame_printer {
 	struct printed_stack stacks[64];
 };
 
-void frame_printer_init(struct frame_printer *printer, struct tasks *tasks, const struct frame_options *options);
+void frame_printer_init(struct frame_printer *printer, struct tasks *tasks,
+			const struct frame_options *options);
 void frame_printer_deinit(struct frame_printer *printer);
 
 /* The symbol at an address in a map, or NULL. Here and below, `map` may be NULL. */
