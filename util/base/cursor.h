@@ -105,6 +105,24 @@ static ALWAYS_INLINE u64 cursor_u64(struct cursor *cursor)
 	return bytes ? load_u64(bytes, cursor->swap) : 0;
 }
 
+/* Unsigned LEB128: seven bits to a byte, lowest first. One that exceeds 64 bits overruns. */
+static inline u64 cursor_varint(struct cursor *cursor)
+{
+	u64 value = 0;
+
+	for (u32 shift = 0;; shift += 7) {
+		u64 byte = cursor_u8(cursor);
+
+		if (shift == 63 && byte > 1)
+			break;
+		value |= (byte & 0x7f) << shift;
+		if (byte < 0x80)
+			return value;
+	}
+	cursor_take(cursor, UINT64_MAX);
+	return 0;
+}
+
 /* Steps over a string and its NUL. Without a NUL it overruns and gives "". */
 static inline const char *cursor_string(struct cursor *cursor)
 {

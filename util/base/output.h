@@ -77,6 +77,14 @@ static ALWAYS_INLINE void output_char(struct output *out, char c)
 	out->at++;
 }
 
+/* As cursor_varint reads it. */
+static inline void output_varint(struct output *out, u64 value)
+{
+	for (; value >= 0x80; value >>= 7)
+		output_char(out, (char)(value | 0x80));
+	output_char(out, (char)value);
+}
+
 /* Nothing when count is negative. */
 void output_repeat(struct output *out, char c, long count);
 void output_padded(struct output *out, const char *text, int width);

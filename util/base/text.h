@@ -21,6 +21,15 @@ static inline bool ends_with(const char *text, const char *suffix)
 size_t text_plain_length(const char *text, size_t length);
 /* A copy that is safe to print, escaped as by output_text. */
 const char *text_escape(struct arena *arena, const char *text);
+
+/* The text itself if it is safe to print, and otherwise such a copy. */
+static inline const char *text_printable(struct arena *arena, const char *text)
+{
+	size_t length = strlen(text);
+
+	return text_plain_length(text, length) == length ? text : text_escape(arena, text);
+}
+
 /* The terminal columns that plain text takes. */
 size_t text_width(const char *text);
 /* The bytes of the longest prefix of plain text that fits in `columns`. */

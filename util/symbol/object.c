@@ -8,7 +8,7 @@
 #include "util/base/text.h"
 #include "util/symbol/debug_info.h"
 #include "util/symbol/load_queue.h"
-#include "util/symbol/source.h"
+#include "util/symbol/stored_read.h"
 
 #define MAX_LISTED_PROBLEMS 5
 
@@ -29,6 +29,7 @@ struct object_symbols {
 struct objects {
 	struct source_context context;
 	struct load_queue queue;
+	struct stored_index stored;
 	/* The bytes of each spec, by id. */
 	struct strings specs;
 	VEC(struct object *) all;
@@ -38,13 +39,13 @@ struct objects {
 	struct arena arena;
 };
 
-static struct symbol_source *use_source(struct object *object)
+struct symbol_source *object_source(struct object *object)
 {
 	struct object_symbols *symbols = object->symbols;
 
 	if (UNLIKELY(!atomic_load_explicit(&symbols->used, memory_order_acquire))) {
 		load_queue_finish(&symbols->owner->queue, &symbols->job);
-		if (symbols->kernel)
+		if (symbols->kernel && !symbols->source.is_stored)
 			symbols->kernel->symbols->used = true;
 		symbols->used = true;
 	}
@@ -58,17 +59,63 @@ static void load_ksymbol(struct symbol_source *source, const struct object_spec 
 	symbol_table_index(&source->table, INNERMOST_WINS);
 }
 
+static bool is_elf(const struct object *object)
+{
+	return object->spec.kind == OBJECT_FILE || object->spec.kind == OBJECT_VDSO;
+}
+
+/* Only a file that is known to be the same, and is not stripped, can improve on stored names. */
+static bool has_symtab_on_disk(struct object *object)
+{
+	if (!object->spec.build_id.size)
+		return false;
+
+	AUTO_ELF Elf *elf = object_open_debug_elf(object) ?: object_open_elf(object);
+
+	return elf_section_of_type(elf, SHT_SYMTAB).scn;
+}
+
+static bool has_names(const struct symbol_source *source)
+{
+	vec_for_each(symbol, &source->table.symbols) {
+		if (!symbol->is_unnamed)
+			return true;
+	}
+	return false;
+}
+
+/* False if the object is left to its usual loader. */
+static bool load_stored(struct object_symbols *symbols)
+{
+	const struct symbol_options *options = &symbols->owner->context.options;
+	const struct object_spec *spec = &symbols->object->spec;
+	const struct stored_block *block = stored_index_find(&symbols->owner->stored, spec);
+	struct symbol_source *source = &symbols->source;
+
+	if (!block ||
+	    (options->kallsyms && (spec->kind == OBJECT_KERNEL || spec->kind == OBJECT_MODULE)))
+		return false;
+	if (!source_load_stored(source, block, !options->no_demangle))
+		log_warning("the recording's names for %s are damaged", spec->path);
+	else if ((!*options->symfs && has_names(source)) || !has_symtab_on_disk(symbols->object))
+		return true;
+	source_deinit(source);
+	return false;
+}
+
 static void load(struct load_job *job)
 {
 	static source_loader *const loaders[] = {
-		[OBJECT_FILE] = source_load_elf,    [OBJECT_VDSO] = source_load_elf,
-		[OBJECT_JIT] = source_load_perf_map, [OBJECT_KERNEL] = source_load_kernel,
-		[OBJECT_KSYMBOL] = load_ksymbol,     [OBJECT_DATA] = NULL,
+		[OBJECT_FILE] = source_load_elf, [OBJECT_VDSO] = source_load_elf,
+		[OBJECT_JIT] = source_load_jit,	 [OBJECT_KERNEL] = source_load_kernel,
+		[OBJECT_KSYMBOL] = load_ksymbol, [OBJECT_DATA] = NULL,
 	};
 	struct object_symbols *symbols = (struct object_symbols *)job;
 	const struct object_spec *spec = &symbols->object->spec;
 
 	symbols->source.pin = symbols->pin;
+	if (load_stored(symbols))
+		return;
 	if (spec->kind == OBJECT_MODULE) {
 		load_queue_finish(&symbols->owner->queue, &symbols->kernel->symbols->job);
 		source_load_module(&symbols->source, spec, &symbols->kernel->symbols->source);
@@ -170,10 +217,20 @@ void objects_destroy(struct objects *objects)
 		pin_destroy((*object)->symbols->pin);
 	}
 	source_deinit(&objects->unknown_kernel->symbols->source);
+	stored_index_deinit(&objects->stored);
 	vec_deinit(&objects->all);
 	strings_deinit(&objects->specs);
 	arena_deinit(&objects->arena);
 	free(objects);
+}
+
+void objects_use_stored_names(struct objects *objects, struct cursor section)
+{
+	struct error *error = stored_index_read(&objects->stored, section);
+
+	if (error)
+		log_warning("%s; looking for names on disk", error->message);
+	error_free(error);
 }
 
 struct object *objects_intern(struct objects *objects, const struct object_spec *spec)
@@ -216,9 +273,14 @@ void object_pin(struct object *object, s32 pid, u64 start, u64 end)
 		symbols->pin = pin_jit(&object->spec, pid);
 }
 
-static bool is_elf(const struct object *object)
+bool object_is_pinned(const struct object *object)
 {
-	return object->spec.kind == OBJECT_FILE || object->spec.kind == OBJECT_VDSO;
+	return object->symbols->pin;
+}
+
+const struct code_loads *object_code_loads(struct object *object)
+{
+	return object_is_pinned(object) ? NULL : &object_source(object)->loads;
 }
 
 Elf *object_open_elf(struct object *object)
@@ -247,7 +309,7 @@ void object_prefetch(struct object *object)
 
 const struct symbol *object_find_symbol(struct object *object, u64 object_addr)
 {
-	return symbol_table_find(&use_source(object)->table, object_addr);
+	return symbol_table_find(&object_source(object)->table, object_addr);
 }
 
 const char *object_symbol_name(struct object *object, const struct symbol *symbol)
@@ -260,11 +322,10 @@ const char *object_symbol_name(struct object *object, const struct symbol *symbo
 
 struct source_frames object_find_source(struct object *object, u64 object_addr)
 {
-	if (!is_elf(object))
-		return (struct source_frames){};
+	struct symbol_source *source = object_source(object);
 
-	struct symbol_source *source = use_source(object);
-
+	if (source->is_stored || !is_elf(object))
+		return line_table_find(&source->lines, object_addr);
 	if (!source->debug_info)
 		source->debug_info =
 			debug_info_create(source, &object->spec, &object->symbols->owner->context);

@@ -5,6 +5,7 @@
  *   OBJECT_FILE, OBJECT_VDSO   the offset in the file
  *   OBJECT_MODULE              the offset from the start of the module's mapping
  *   OBJECT_KERNEL, OBJECT_JIT  the address at run time, as recorded
+ *   OBJECT_JIT, for a jitdump  the offset in the dump
  *   OBJECT_KSYMBOL             the offset from the start of the one function
  *
  * Symbols load on first use, and never from a file or kernel whose build-id differs from the
@@ -14,6 +15,7 @@
 #pragma once
 
 #include "util/base/build_id.h"
+#include "util/base/cursor.h"
 #include "util/base/error.h"
 #include "util/symbol/symbol.h"
 
@@ -41,7 +43,7 @@ struct symbol_options {
 	/* A copy of /proc/kallsyms, which the user vouches for. */
 	const char *kallsyms;
 	bool no_demangle;
-	/* Trust perf-PID.map files that belong to another user. */
+	/* Trust perf maps and jitdumps that belong to another user. */
 	bool force;
 };
 
@@ -75,6 +77,11 @@ struct objects;
 MUST_CHECK struct error *objects_create(const struct symbol_options *options,
 					const char *kernel_release, struct objects **objects);
 void objects_destroy(struct objects *objects);
+/*
+ * Makes the objects answer from a recording's FEATURE_NAMES, which may be absent and must outlast
+ * them. Call it before adding any. It warns if the section cannot be read.
+ */
+void objects_use_stored_names(struct objects *objects, struct cursor section);
 
 /* Copies the spec. Cheap: it touches no file. */
 struct object *objects_intern(struct objects *objects, const struct object_spec *spec);

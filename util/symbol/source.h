@@ -5,7 +5,9 @@
 #pragma once
 
 #include "util/base/intern.h"
+#include "util/symbol/code_loads.h"
 #include "util/symbol/elf_file.h"
+#include "util/symbol/line_table.h"
 #include "util/symbol/listing.h"
 #include "util/symbol/object.h"
 #include "util/symbol/pin.h"
@@ -23,9 +25,17 @@ struct source_context {
 	atomic_bool stop;
 };
 
+/* A symbol's name as it is shown, and under --no-demangle. Both are safe to print. */
+struct spellings {
+	const char *shown;
+	const char *mangled;
+};
+
 struct symbol_source {
 	/* Borrowed from the object, or NULL. */
 	struct pin *pin;
+	/* `elf` came from the pin. */
+	bool elf_is_pinned;
 	struct symbol_table table;
 	/* What the table's names point into: the file that ran, its debug file, or a text. */
 	Elf *elf;
@@ -38,13 +48,25 @@ struct symbol_source {
 	struct strings module_names;
 	VEC(struct symbol_table) modules;
 	bool is_live;
+	/* From the recording itself, with the spellings of each symbol. */
+	bool is_stored;
+	VEC(struct spellings) spellings;
+	/* For stored names and jitdumps. */
+	struct line_table lines;
+	struct code_loads loads;
 	/* A sentence for the user, or NULL. */
 	char *problem;
 	/* The recording does not identify the object, so the problem is worth only a hint. */
 	bool problem_is_minor;
 };
 
+/* The object's source, loaded. */
+struct symbol_source *object_source(struct object *object);
+bool object_is_pinned(const struct object *object);
+
+/* Leaves the source empty, with its pin. */
 void source_deinit(struct symbol_source *source);
+struct spellings source_spellings(struct symbol_source *source, const struct symbol *symbol);
 /* Keeps only the first problem. */
 PRINTF_LIKE(2, 3) void source_complain(struct symbol_source *source, const char *format, ...);
 /* Whether the recording names the release of the running kernel. */
@@ -53,7 +75,7 @@ bool source_release_is_running(const struct source_context *context);
 typedef void source_loader(struct symbol_source *source, const struct object_spec *spec,
 			   const struct source_context *context);
 
-source_loader source_load_elf, source_load_perf_map, source_load_kernel;
+source_loader source_load_elf, source_load_jit, source_load_kernel;
 
 /* Where to look for the file, under the symfs. The caller frees it. */
 char *source_path_on_disk(const struct object_spec *spec);
@@ -63,6 +85,9 @@ Elf *source_open_elf(struct symbol_source *source, const struct object_spec *spe
 /* The debug file for `elf`, which is what source_open_elf gave. NULL if there is none. */
 Elf *source_open_debug(Elf *elf, const struct object_spec *spec,
 		       const struct source_context *context);
+
+/* The dump's bytes are in source->listing. `path` is for messages. */
+void source_parse_jitdump(struct symbol_source *source, const char *path);
 
 /* `kernel` has been loaded, and must last as long as the module does. */
 void source_load_module(struct symbol_source *source, const struct object_spec *spec,

@@ -100,8 +100,10 @@ Elf *source_open_elf(struct symbol_source *source, const struct object_spec *spe
 	AUTO_FREE char *path = source_path_on_disk(spec);
 	AUTO_FREE char *whole = xasprintf("%s%s%s", context->options.symfs,
 					  *context->options.symfs && *path != '/' ? "/" : "", path);
+	Elf *pinned = pin_open_elf(source->pin);
 
-	return pin_open_elf(source->pin) ?: open_recorded_file(source, whole, &spec->build_id)
+	source->elf_is_pinned = pinned;
+	return pinned ?: open_recorded_file(source, whole, &spec->build_id)
 			      ?: cache_entry_open(context, &spec->build_id, "elf");
 }
 

@@ -128,8 +128,11 @@ static u32 bucket_of(const struct symbol_table *table, u64 addr)
 	return (u32)MIN(bucket, table->last_bucket);
 }
 
-static void fill_buckets(struct symbol_table *table)
+void symbol_table_index_ranges(struct symbol_table *table)
 {
+	if (!table->ranges.count)
+		return;
+
 	const struct symbol_range *ranges = table->ranges.items;
 	u32 count = (u32)table->ranges.count;
 	u64 low = ranges[count / OUTLIER_SHARE].start;
@@ -174,8 +177,7 @@ void symbol_table_index(struct symbol_table *table, enum overlap_rule rule)
 		add_ranges(table, &open, order[i].key,
 			   i + 1 < count ? order[i + 1].key : UINT64_MAX);
 	}
-	if (table->ranges.count)
-		fill_buckets(table);
+	symbol_table_index_ranges(table);
 }
 
 void symbol_table_deinit(struct symbol_table *table)
@@ -187,7 +189,7 @@ void symbol_table_deinit(struct symbol_table *table)
 	*table = (struct symbol_table){};
 }
 
-const struct symbol *symbol_table_find(const struct symbol_table *table, u64 addr)
+const struct symbol_range *symbol_table_find_range(const struct symbol_table *table, u64 addr)
 {
 	if (!table->buckets)
 		return NULL;
@@ -197,7 +199,14 @@ const struct symbol *symbol_table_find(const struct symbol_table *table, u64 add
 
 	for (u32 count = bucket[1] - bucket[0] + 1; count > 1; count -= count / 2)
 		range += range[count / 2].start <= addr ? count / 2 : 0;
-	return addr - range->start < range->size ? &table->symbols.items[range->symbol] : NULL;
+	return addr - range->start < range->size ? range : NULL;
+}
+
+const struct symbol *symbol_table_find(const struct symbol_table *table, u64 addr)
+{
+	const struct symbol_range *range = symbol_table_find_range(table, addr);
+
+	return range ? &table->symbols.items[range->symbol] : NULL;
 }
 
 bool symbol_name_is_better(const char *a, const char *b)
@@ -221,9 +230,14 @@ static const char *spell_name(struct output *out, const struct symbol *symbol, b
 	return output_string(out);
 }
 
-static const char *choose_name(struct symbol_table *table, const struct symbol *symbol,
+const char *symbol_table_spell(struct symbol_table *table, const struct symbol *symbol,
 			       bool demangled)
 {
+	if (symbol->named)
+		return symbol->name;
+	if (symbol->is_unnamed)
+		return arena_printf(&table->names, "fun_%" PRIx64, symbol->start);
+
 	CLEANUP(output_deinit) struct output best = output_for_memory();
 	CLEANUP(output_deinit) struct output other = output_for_memory();
 	const char *name = spell_name(&best, symbol, demangled);
@@ -245,9 +259,7 @@ const char *symbol_table_name(struct symbol_table *table, const struct symbol *s
 	struct symbol *own = &table->symbols.items[symbol - table->symbols.items];
 
 	if (!own->named) {
-		own->name = own->is_unnamed
-				    ? arena_printf(&table->names, "fun_%" PRIx64, own->start)
-				    : choose_name(table, own, demangled);
+		own->name = symbol_table_spell(table, own, demangled);
 		own->named = true;
 	}
 	return own->name;

@@ -46,12 +46,18 @@ static inline void symbol_table_add(struct symbol_table *table, struct symbol sy
 /* Adds `delta` to every address, before indexing. */
 void symbol_table_move(struct symbol_table *table, u64 delta);
 void symbol_table_index(struct symbol_table *table, enum overlap_rule rule);
+/* In place of that, for a table whose ranges were given with its symbols. */
+void symbol_table_index_ranges(struct symbol_table *table);
 void symbol_table_deinit(struct symbol_table *table);
 
+const struct symbol_range *symbol_table_find_range(const struct symbol_table *table, u64 addr);
 const struct symbol *symbol_table_find(const struct symbol_table *table, u64 addr);
 /* The best of the symbol's names, safe to print. One thread at a time may ask. */
 const char *symbol_table_name(struct symbol_table *table, const struct symbol *symbol,
 			      bool demangled);
+/* The same without settling on it. Once symbol_table_name has, there is no other spelling. */
+const char *symbol_table_spell(struct symbol_table *table, const struct symbol *symbol,
+			       bool demangled);
 
 /* Whether `a` reads better than its alias `b`: fewer leading underscores, and then longer. */
 bool symbol_name_is_better(const char *a, const char *b);

@@ -1,7 +1,6 @@
 #include "util/task/address_space.h"
 
-/* The index of the first map that ends after an address. */
-static size_t first_ending_after(const struct address_space *space, u64 addr)
+size_t address_space_first_after(const struct address_space *space, u64 addr)
 {
 	const struct map *maps = space->maps.items;
 	size_t low = 0;
@@ -18,7 +17,7 @@ static size_t first_ending_after(const struct address_space *space, u64 addr)
 
 const struct map *address_space_search(struct address_space *space, u64 runtime_addr)
 {
-	size_t index = first_ending_after(space, runtime_addr);
+	size_t index = address_space_first_after(space, runtime_addr);
 
 	if (index == space->maps.count || space->maps.items[index].start > runtime_addr)
 		return NULL;
@@ -56,7 +55,7 @@ static void stop_sharing(struct address_space *space)
 /* Puts a map, or a hole if it has no object, in place of all that it overlaps. */
 static void overwrite(struct address_space *space, struct map map)
 {
-	size_t first = first_ending_after(space, map.start);
+	size_t first = address_space_first_after(space, map.start);
 	size_t end = first;
 	struct map pieces[3];
 	size_t count = 0;

@@ -29,6 +29,8 @@ void address_space_remove(struct address_space *space, u64 start, u64 end);
 void address_space_copy(struct address_space *to, struct address_space *from);
 void address_space_deinit(struct address_space *space);
 
+/* The index of the first map that ends after an address. */
+size_t address_space_first_after(const struct address_space *space, u64 addr);
 const struct map *address_space_search(struct address_space *space, u64 runtime_addr);
 
 /* The map that holds an address, until the space next changes, or NULL. `space` may be NULL. */

@@ -64,6 +64,21 @@ static bool is_anonymous(const struct mmap_record *record)
 	return false;
 }
 
+/* A runtime announces its jit-PID.dump by mapping it as code. */
+static bool is_jitdump(const struct mmap_record *record)
+{
+	const char *name = basename(record->path);
+
+	if (!(record->prot & PROT_EXEC) || !starts_with(name, "jit-"))
+		return false;
+	name += strlen("jit-");
+
+	const char *ending = name + strspn(name, "0123456789");
+
+	return ending > name &&
+	       (!strcmp(ending, ".dump") || !strcmp(ending, ".dump" DELETED_SUFFIX));
+}
+
 struct map mappings_user(struct mappings *mappings, const struct mmap_record *record)
 {
 	struct object_spec spec = { .kind = OBJECT_FILE, .path = record->path };
@@ -74,11 +89,15 @@ struct map mappings_user(struct mappings *mappings, const struct mmap_record *re
 		bias = 0;
 		spec.kind = OBJECT_DATA;
 		if (record->prot & PROT_EXEC) {
-			jit_path = xasprintf("/tmp/perf-%d.map", record->pid);
+			jit_path = xasprintf(PERF_MAP_PATH, record->pid);
 			spec = (struct object_spec){ .kind = OBJECT_JIT,
 						     .path = jit_path,
 						     .pid = record->pid };
 		}
+	} else if (is_jitdump(record)) {
+		spec.kind = OBJECT_JIT;
+		spec.pid = record->pid;
+		spec.is_jitdump = true;
 	} else {
 		spec.build_id = find_build_id(mappings, record);
 		if (!strcmp(record->path, "[vdso]")) {

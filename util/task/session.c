@@ -33,6 +33,7 @@ struct error *session_open(struct session *session, const struct session_options
 	session->recording = reader_recording(session->reader);
 	TRY(objects_create(&symbols, recording_string(session->recording, FEATURE_OSRELEASE),
 			   &session->objects));
+	objects_use_stored_names(session->objects, session->recording->features[FEATURE_NAMES]);
 	tasks_init(&session->tasks, session->recording, session->objects);
 	return NULL;
 }

@@ -107,6 +107,7 @@ static void apply_comm(struct tasks *tasks, const struct record *record)
 		address_space_deinit(&leader->before_exec);
 		leader->before_exec = leader->space;
 		leader->space = (struct address_space){};
+		leader->jit = (struct jit_code){};
 	}
 }
 
@@ -161,6 +162,26 @@ static void add_map(struct tasks *tasks, struct address_space *space, struct map
 		space->stamp = ++tasks->stamp;
 }
 
+void tasks_follow_jit(struct tasks *tasks, struct thread *leader, const struct record *sample)
+{
+	if (jit_code_advance(&leader->jit, &leader->space, &tasks->cycles, sample))
+		leader->space.stamp = ++tasks->stamp;
+}
+
+static void add_user_map(struct tasks *tasks, struct thread *leader, const struct record *record)
+{
+	struct map map = mappings_user(&tasks->mappings, &record->mmap);
+	const struct object_spec *spec = &map.object->spec;
+
+	if (spec->is_jitdump && leader->jit.dump != map.object)
+		leader->jit =
+			(struct jit_code){ .dump = map.object, .mapped_ns = record->id.time_ns };
+	if (!leader->jit.dump || (spec->kind != OBJECT_JIT && spec->kind != OBJECT_DATA))
+		add_map(tasks, &leader->space, map);
+	else if (jit_code_insert_memory(&leader->space, map))
+		leader->space.stamp = ++tasks->stamp;
+}
+
 static void apply_mmap(struct tasks *tasks, const struct record *record)
 {
 	u32 cpumode = record_cpumode(record);
@@ -175,8 +196,7 @@ static void apply_mmap(struct tasks *tasks, const struct record *record)
 	} else if (cpumode != PERF_RECORD_MISC_GUEST_KERNEL) {
 		struct thread *thread = tasks_thread(tasks, record->mmap.pid, record->mmap.tid);
 
-		add_map(tasks, &thread->leader->space,
-			mappings_user(&tasks->mappings, &record->mmap));
+		add_user_map(tasks, thread->leader, record);
 	}
 }
 
@@ -206,6 +226,9 @@ void tasks_apply(struct tasks *tasks, const struct record *record)
 		break;
 	case PERF_RECORD_KSYMBOL:
 		apply_ksymbol(tasks, &record->ksymbol);
+		break;
+	case RECORD_TIME_CONV:
+		tasks->cycles = cycle_clock_read(record, tasks->mappings.recording->swapped);
 		break;
 	default:
 		break;

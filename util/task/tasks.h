@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "util/task/jit_code.h"
 #include "util/task/mappings.h"
 
 #define IDLE_NAME "swapper"
@@ -35,6 +36,7 @@ struct thread {
 	struct address_space space;
 	/* Until a process first returns from exec, its user frames are in the old program. */
 	struct address_space before_exec;
+	struct jit_code jit;
 };
 
 struct tasks {
@@ -50,13 +52,14 @@ struct tasks {
 	struct strings comms;
 	struct mappings mappings;
 	struct object *kernel_object;
+	struct cycle_clock cycles;
 	struct arena arena;
 };
 
 void tasks_init(struct tasks *tasks, const struct recording *recording, struct objects *objects);
 void tasks_deinit(struct tasks *tasks);
 
-/* Follows a COMM, FORK, MMAP, MMAP2 or KSYMBOL record, and ignores the other types. */
+/* Follows a COMM, FORK, MMAP, MMAP2, KSYMBOL or TIME_CONV record, and ignores the other types. */
 void tasks_apply(struct tasks *tasks, const struct record *record);
 
 struct thread *tasks_thread_slow(struct tasks *tasks, s32 pid, s32 tid);
@@ -81,6 +84,9 @@ void thread_follow_exec(struct thread *leader, const struct record *sample);
 /* The same for an address that it was running at. Returns whether the new program maps that. */
 bool thread_follow_user_ip(struct thread *leader, u64 ip);
 
+/* Maps the JIT code that a process had loaded by the time of a sample. */
+void tasks_follow_jit(struct tasks *tasks, struct thread *leader, const struct record *sample);
+
 /* The thread of a sample. */
 static inline struct thread *tasks_sampled_thread(struct tasks *tasks, const struct record *sample)
 {
@@ -88,6 +94,8 @@ static inline struct thread *tasks_sampled_thread(struct tasks *tasks, const str
 
 	if (UNLIKELY(thread->leader->before_exec.maps.count))
 		thread_follow_exec(thread->leader, sample);
+	if (UNLIKELY(thread->leader->jit.dump) && sample->id.time_ns >= thread->leader->jit.due_ns)
+		tasks_follow_jit(tasks, thread->leader, sample);
 	return thread;
 }
 

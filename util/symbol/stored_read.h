@@ -1,0 +1,26 @@
+/* Reads FEATURE_NAMES: the list of objects at once, and each object's block when it is wanted. */
+#pragma once
+
+#include "util/symbol/source.h"
+
+struct stored_block {
+	struct cursor compressed;
+	u64 size;
+};
+
+/* Zeroed, it has no objects. Once it is read, any thread may use it. */
+struct stored_index {
+	struct strings keys;
+	VEC(struct stored_block) blocks;
+};
+
+/* The section's bytes are borrowed. After an error, the objects before the fault are usable. */
+MUST_CHECK struct error *stored_index_read(struct stored_index *index, struct cursor section);
+void stored_index_deinit(struct stored_index *index);
+/* NULL if the object has no stored names. */
+const struct stored_block *stored_index_find(const struct stored_index *index,
+					     const struct object_spec *spec);
+
+/* Fills an empty source. False if the block is damaged, and the source must then be discarded. */
+bool source_load_stored(struct symbol_source *source, const struct stored_block *block,
+			bool demangled);
