@@ -16,6 +16,21 @@ struct arch_register {
 	u8 signal_slot;
 };
 
+/* Instructions that show where a frame is in code without CFI. */
+struct code_pattern {
+	const char *bytes;
+	u8 size;
+	/* Where among them the pc is. */
+	u8 pc_offset;
+	/* For a frame that is being made or left: how far above sp the caller's frame starts. */
+	u8 cfa_offset;
+};
+
+#define CODE_PATTERN(bytes, pc_offset, cfa_offset)              \
+	{                                                       \
+		bytes, sizeof(bytes) - 1, pc_offset, cfa_offset \
+	}
+
 struct arch {
 	/* By the kernel's numbers. */
 	const char *const *register_names;
@@ -32,9 +47,11 @@ struct arch {
 	/* The top bits of a return address may hold a signature. */
 	bool signs_addresses;
 	/* The code that a signal handler returns to, and where the registers then lie above sp. */
-	const char *sigreturn_code;
-	u8 sigreturn_size;
+	struct code_pattern sigreturn;
 	u16 signal_registers_offset;
+	/* Where a function that keeps a frame pointer has not yet set it, or has restored it. */
+	const struct code_pattern *frame_edges;
+	u8 frame_edge_count;
 };
 
 extern const struct arch arch_x86_64, arch_i386, arch_arm64;

@@ -33,8 +33,7 @@ const struct arch arch_arm64 = {
 	.fp = 29,
 	.link_register = 30,
 	.signs_addresses = true,
-	.sigreturn_code = SIGRETURN,
-	.sigreturn_size = sizeof(SIGRETURN) - 1,
+	.sigreturn = CODE_PATTERN(SIGRETURN, 0, 0),
 	/* After the siginfo, the start of struct ucontext, and the fault address. */
 	.signal_registers_offset = 128 + 176 + 8,
 };

@@ -4,6 +4,12 @@
 
 /* mov $15, %rax; syscall */
 #define SIGRETURN "\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05"
+/* push %rbp; mov %rsp, %rbp */
+#define PROLOGUE "\x55\x48\x89\xe5"
+#define ENDBR64 "\xf3\x0f\x1e\xfa"
+/* pop %rbp; ret */
+#define EPILOGUE "\x5d\xc3"
+#define LEAVE_RET "\xc9\xc3"
 
 static const char *const names[64] = {
 	"AX", "BX", "CX", "DX", "SI", "DI", "BP",  "SP",  "IP",	 "FLAGS", "CS",	 "SS",
@@ -33,6 +39,12 @@ static const struct arch_register registers[] = {
 	{ 8, 16 },
 };
 
+static const struct code_pattern frame_edges[] = {
+	CODE_PATTERN(ENDBR64 PROLOGUE, 0, 8), CODE_PATTERN(PROLOGUE, 0, 8),
+	CODE_PATTERN(PROLOGUE, 1, 16),	      CODE_PATTERN(EPILOGUE, 1, 8),
+	CODE_PATTERN(LEAVE_RET, 1, 8),
+};
+
 const struct arch arch_x86_64 = {
 	.register_names = names,
 	.elf_machine = EM_X86_64,
@@ -41,10 +53,11 @@ const struct arch arch_x86_64 = {
 	.pc = 16,
 	.sp = 7,
 	.fp = 6,
-	.sigreturn_code = SIGRETURN,
-	.sigreturn_size = sizeof(SIGRETURN) - 1,
+	.sigreturn = CODE_PATTERN(SIGRETURN, 0, 0),
 	/* uc_mcontext in struct ucontext. */
 	.signal_registers_offset = 40,
+	.frame_edges = frame_edges,
+	.frame_edge_count = ARRAY_SIZE(frame_edges),
 };
 
 const struct arch arch_i386 = { .register_names = names };

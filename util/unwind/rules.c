@@ -98,18 +98,21 @@ static struct rule reduce(Dwarf_Frame *frame, const struct arch *arch)
 	return rule;
 }
 
-static bool is_sigreturn(const struct code_file *file, const struct arch *arch, u64 file_offset)
+static bool code_matches(const struct code_file *file, u64 file_offset,
+			 const struct code_pattern *pattern)
 {
-	struct cursor code = elf_file_bytes(file->elf, file_offset, arch->sigreturn_size);
+	struct cursor code =
+		elf_file_bytes(file->elf, file_offset - pattern->pc_offset, pattern->size);
 
-	return !code.overrun && !memcmp(code.at, arch->sigreturn_code, arch->sigreturn_size);
+	return !code.overrun && !memcmp(code.at, pattern->bytes, pattern->size);
 }
 
-static struct rule rule_at_function_start(const struct arch *arch)
+/* For a frame that leaves the frame pointer as its caller had it. */
+static struct rule frameless_rule(const struct arch *arch, u32 cfa_offset)
 {
 	if (arch->link_register)
 		return (struct rule){ .kind = RULE_FROM_SP };
-	return (struct rule){ RULE_FROM_SP, sizeof(u64), -(int)sizeof(u64), 0 };
+	return (struct rule){ RULE_FROM_SP, cfa_offset, -(int)sizeof(u64), 0 };
 }
 
 static struct rule make_file_rule(struct code_file *file, const struct arch *arch, u64 file_offset)
@@ -124,16 +127,20 @@ static struct rule make_file_rule(struct code_file *file, const struct arch *arc
 	if (frame)
 		return reduce(frame, arch);
 	/* As a return address it has had 1 taken off. */
-	if (is_sigreturn(file, arch, file_offset + 1) || is_sigreturn(file, arch, file_offset))
+	if (code_matches(file, file_offset + 1, &arch->sigreturn) ||
+	    code_matches(file, file_offset, &arch->sigreturn))
 		return (struct rule){ .kind = RULE_SIGRETURN };
 	if (code_file_is_stub(file, elf_addr))
-		return rule_at_function_start(arch);
+		return frameless_rule(arch, sizeof(u64));
 	frame = code_file_debug_frame(file, elf_addr);
 	if (file->is_go && !(frame && arch->link_register))
 		return (struct rule){ .kind = RULE_TERMINATED_CHAIN,
 				      .cfa_offset = frame ? reduce(frame, arch).cfa_offset : 0 };
 	if (frame)
 		return reduce(frame, arch);
+	for (size_t i = 0; i < arch->frame_edge_count; i++)
+		if (code_matches(file, file_offset, &arch->frame_edges[i]))
+			return frameless_rule(arch, arch->frame_edges[i].cfa_offset);
 	if (file->entry_addr && elf_addr - file->entry_addr < ENTRY_CODE_SIZE)
 		return (struct rule){ .kind = RULE_TERMINATED_CHAIN };
 	return (struct rule){ .kind = RULE_FRAME_POINTER };
