@@ -133,6 +133,7 @@ ROWS: dict[str, Speed | Relative | Slowdown | Losses] = {
     "script-graph": Speed("script", DEEP, times_faster=10, memory_share=0.5),
     "script-garbage": Speed("script", GARBAGE),
     "record-true": Speed("record -o scratch.data true", times_faster=10),
+    "stat-true": Speed("stat true", times_faster=2),
     "record-slowdown": Slowdown("-F 20000 -g"),
     "record-lost": Losses("-F 20000 -g"),
     **{f"sched-{name}-{source.name}": row for source in (PIPE, MESSAGING) for name, row in (

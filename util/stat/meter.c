@@ -105,9 +105,44 @@ static void complete_event(struct stat_table *table, size_t index, const struct 
 	}
 }
 
+/* It follows tasks on one kind of core of a hybrid CPU, and so is enabled while they are on others. */
+static bool sees_part_of_tasks(const struct stat_options *options, const struct event *event)
+{
+	return event->cpus.count && !event->cpu_wide_only &&
+	       (!target_is_cpu_wide(&options->target) || options->split == SPLIT_THREAD);
+}
+
+static bool is_other_cores_twin(const struct event *a, const struct event *b)
+{
+	return b->cpus.count && a->cpus.items[0] != b->cpus.items[0] && a->attr.type == b->attr.type &&
+	       !((a->attr.config ^ b->attr.config) & PERF_HW_EVENT_MASK) &&
+	       a->attr.exclude_user == b->attr.exclude_user && a->attr.exclude_kernel == b->attr.exclude_kernel;
+}
+
+/* Only the time in which none of the twins ran was lost to taking turns. */
+static void scale_with_twins(struct stat_table *table, size_t index, size_t place)
+{
+	const struct event_list *events = &table->options->events;
+	struct cell *cell = stat_table_cell(table, index, place);
+	struct count all = { (u64)cell->value.mean, cell->enabled_ns, cell->running_ns };
+	bool has_twin = false;
+
+	for (size_t i = 0; i < events->count; i++)
+		if (is_other_cores_twin(&events->items[index], &events->items[i])) {
+			all.running_ns += stat_table_cell(table, i, place)->running_ns;
+			has_twin = true;
+		}
+	if (has_twin)
+		cell->value.mean = count_scaled(all);
+}
+
 void meter_read(struct meter *meter, u64 elapsed_ns, const struct rusage *usage,
 		struct stat_table *table)
 {
+	const struct stat_options *options = table->options;
+	const struct event *events = options->events.items;
+	bool scaled = choice_or(options->scale, true);
+
 	stat_table_clear(table);
 	vec_push(&table->elapsed_ns, elapsed_ns);
 	if (usage) {
@@ -124,9 +159,13 @@ void meter_read(struct meter *meter, u64 elapsed_ns, const struct rusage *usage,
 		if (!now.enabled_ns)
 			now = gauge->last;
 		add_count(stat_table_cell(table, counter->event, gauge->place),
-			  count_since(now, gauge->last), choice_or(table->options->scale, true));
+			  count_since(now, gauge->last), scaled && !sees_part_of_tasks(options, &events[counter->event]));
 		gauge->last = now;
 	}
-	for (size_t i = 0; i < table->options->events.count; i++)
+	for (size_t i = 0; i < options->events.count; i++) {
 		complete_event(table, i, usage);
+		if (scaled && sees_part_of_tasks(options, &events[i]))
+			for (size_t place = 0; place < table->places->labels.count; place++)
+				scale_with_twins(table, i, place);
+	}
 }

@@ -124,7 +124,7 @@ void stat_print_interval(struct stat_view *view, const struct stat_table *table)
 		[SPLIT_NONE] = "",
 		[SPLIT_CPU] = " CPU       ",
 		[SPLIT_CORE] = " core            cpus",
-		[SPLIT_DIE] = " die         cpus",
+		[SPLIT_DIE] = " die          cpus",
 		[SPLIT_SOCKET] = " socket cpus",
 		[SPLIT_THREAD] = "             comm-pid     ",
 	};

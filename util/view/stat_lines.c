@@ -36,7 +36,7 @@ static const struct split_style {
 } split_styles[] = {
 	[SPLIT_CPU] = { "cpu", "CPU", -7, false },
 	[SPLIT_CORE] = { "core", "", -15, true },
-	[SPLIT_DIE] = { "die", "", -11, true },
+	[SPLIT_DIE] = { "die", "", -12, true },
 	[SPLIT_SOCKET] = { "socket", "", -6, true },
 	[SPLIT_THREAD] = { "thread", "", 0, false },
 };
@@ -233,6 +233,8 @@ static void print_line(struct stat_view *view, const struct stat_table *table, s
 					   100.0 * (double)cell->running_ns / (double)cell->enabled_ns : 100,
 	};
 
+	if (event->generic_name && stat_view_is_text(view))
+		line.name = arena_printf(&arena, "%s (%s)", line.name, event->generic_name);
 	if (view->json)
 		print_json(&view->out, &line);
 	else if (view->separator)
