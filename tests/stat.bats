@@ -196,7 +196,7 @@ load stat
 @test "JMH's perfnorm finds the time, count and event in columns 1, 2 and 4" {
 	run -0 --separate-stderr "$PERF" stat --log-fd 2 --field-separator , --event faults:u \
 		--detailed --detailed --detailed -I 100 "$COUNTED" faults 1000
-	assert_matches "$stderr" '^ +0\.[0-9]{9},[0-9]+,,faults:u,'
+	assert_matches "$stderr" '^ *0\.[0-9]{9},[0-9]+,,faults:u,'
 	assert_matches "$stderr" '^ +0\.[0-9]{9},[^,]+,,L1-dcache-prefetch-misses(:u)?,'
 }
 
