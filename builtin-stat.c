@@ -29,7 +29,8 @@ static struct error *set_separator(void *field, const char *arg)
 #define OPTIONS struct options
 static const struct option_spec option_table[] = {
 	OPT_GROUP(counting, stat_option_table),
-	OPT_VALUE('r', "repeat", "n", repeat, "run n times and show the means; 0 runs until interrupted"),
+	OPT_VALUE('r', "repeat", "n", repeat,
+		  "run n times and show the means; 0 runs until interrupted"),
 	OPT_FLAG(0, "table", view.run_table, "with -r, list each run's time"),
 	OPT_FLAG(0, "compare", compare, "run two quoted commands in turns, and show their ratios"),
 	OPT_CALL('x', "field-separator", ARG_REQUIRED, "text", view.separator, set_separator,
@@ -44,7 +45,8 @@ static const struct option_spec option_table[] = {
 };
 
 static const struct command_syntax syntax = {
-	"stat [<options>] [--] [<command>]\n    or: perf stat [<options>] --compare '<command A>' '<command B>'",
+	"stat [<options>] [--] [<command>]\n    or: perf stat [<options>] --compare '<command A>' "
+	"'<command B>'",
 	option_table, true
 };
 
@@ -59,7 +61,8 @@ static struct error *check_comparison(const struct options *options, char **comm
 	const struct stat_options *counting = &options->counting;
 
 	if (!commands[0] || !commands[1] || commands[2])
-		return error_usage("--compare takes two commands after the options, each in quotes");
+		return error_usage(
+			"--compare takes two commands after the options, each in quotes");
 	if (counting->interval_ns || counting->split || options->view.run_table)
 		return error_usage("--compare cannot be used with -I, -A, --per-* or --table");
 	if (options->repeat != UNSET && (!options->repeat || options->repeat > MAX_PAIRS))
@@ -109,13 +112,15 @@ static struct error *open_output(struct options *options, int *file)
 	}
 	if (!options->output || !strcmp(options->output, "-"))
 		return NULL;
-	*file = open(options->output, O_WRONLY | O_CREAT | O_CLOEXEC | (options->append ? O_APPEND : O_TRUNC), 0666);
+	*file = open(options->output,
+		     O_WRONLY | O_CREAT | O_CLOEXEC | (options->append ? O_APPEND : O_TRUNC), 0666);
 	if (*file < 0)
 		return error_errno(errno, "cannot write %s", options->output);
 	*out = output_for_fd(*file);
 	/* JSON has no comments. */
 	if (!options->view.json)
-		output_printf(out, "# started on %s\n", ctime_r(&(time_t){ time(NULL) }, (char[32]){}));
+		output_printf(out, "# started on %s\n",
+			      ctime_r(&(time_t){ time(NULL) }, (char[32]){}));
 	return NULL;
 }
 
@@ -133,7 +138,8 @@ static struct error *exit_with(int status)
 }
 
 /* What was counted is shown even if a later run or --post fails. */
-static struct error *count_runs(struct runner *runner, struct stat_view *view, char **command, u32 runs)
+static struct error *count_runs(struct runner *runner, struct stat_view *view, char **command,
+				u32 runs)
 {
 	CLEANUP(stat_table_deinit) struct stat_table total;
 	struct error *error = NULL;
@@ -161,7 +167,8 @@ static struct error *count_forever(struct runner *runner, struct stat_view *view
 	return error_status(-runner->stop_signal);
 }
 
-static struct error *compare(struct runner *runner, struct stat_view *view, char **commands, u32 pairs)
+static struct error *compare(struct runner *runner, struct stat_view *view, char **commands,
+			     u32 pairs)
 {
 	CLEANUP(comparison_deinit) struct comparison comparison = {};
 
@@ -192,7 +199,8 @@ struct error *cmd_stat(char **argv)
 	if (stat_view_is_text(view) && choice_or(options.big_numbers, true))
 		setlocale(LC_NUMERIC, "");
 	if (options.compare)
-		return compare(&runner, view, command, options.repeat == UNSET ? 0 : options.repeat);
+		return compare(&runner, view, command,
+			       options.repeat == UNSET ? 0 : options.repeat);
 	if (!options.repeat)
 		return count_forever(&runner, view, command);
 	return count_runs(&runner, view, command, options.repeat == UNSET ? 1 : options.repeat);

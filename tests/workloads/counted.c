@@ -51,7 +51,11 @@ int main(int argc, char **argv)
 	static const struct {
 		const char *name;
 		void (*step)(void);
-	} kinds[] = { { "faults", fault }, { "calls", call }, { "writes", write_watched }, { "sleeps", doze }, { "spins", spin } };
+	} kinds[] = { { "faults", fault },
+		      { "calls", call },
+		      { "writes", write_watched },
+		      { "sleeps", doze },
+		      { "spins", spin } };
 
 	for (size_t i = 0; argc == 3 && i < sizeof(kinds) / sizeof(*kinds); i++)
 		if (!strcmp(argv[1], kinds[i].name)) {

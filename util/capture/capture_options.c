@@ -168,13 +168,14 @@ static struct error *set_ring_size(void *field, const char *arg)
 #define OPTIONS struct capture_options
 const struct option_spec capture_option_table[] = {
 	OPT_CALL('e', "event", ARG_REQUIRED, "events", events, option_set_events,
-		   "what to sample; by default cycles, or else cpu-clock"),
+		 "what to sample; by default cycles, or else cpu-clock"),
 	OPT_CALL(0, "filter", ARG_REQUIRED, "condition", events, option_set_filter,
-		   "a condition on the fields of the last -e's tracepoints"),
+		 "a condition on the fields of the last -e's tracepoints"),
 	OPT_GROUP(target, target_option_table),
 	OPT_CALL('G', "cgroup", ARG_REQUIRED, "names", cgroups, option_set_cgroups,
 		 "measure only this cgroup, or one for each event"),
-	OPT_CALL('i', NULL, ARG_NONE, NULL, inherit, option_set_no_inherit, "the same as --no-inherit"),
+	OPT_CALL('i', NULL, ARG_NONE, NULL, inherit, option_set_no_inherit,
+		 "the same as --no-inherit"),
 	OPT_FLAG(0, "inherit", inherit, "follow new threads and processes; on, except with -t"),
 	OPT_CALL('F', "freq", ARG_REQUIRED, "hz|max", frequency_hz, set_frequency,
 		 "samples per second; by default 4000"),

@@ -165,7 +165,9 @@ static struct error *open_on_cpu(struct counters *counters, size_t leader, s32 t
 
 		/* x86 answers EINVAL for a cache event that makes no sense on the CPU. */
 		if (counters->only_counting && !counters->settled[i] &&
-		    (means_absent(-fd) || (fd == -EINVAL && (place.group_fd < 0 || events[i].attr.type == PERF_TYPE_HW_CACHE)))) {
+		    (means_absent(-fd) ||
+		     (fd == -EINVAL &&
+		      (place.group_fd < 0 || events[i].attr.type == PERF_TYPE_HW_CACHE)))) {
 			events[i].unsupported = true;
 			continue;
 		}

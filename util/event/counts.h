@@ -21,8 +21,7 @@ static inline struct count counter_read(const struct counter *counter)
 {
 	struct count count;
 
-	return read(counter->fd, &count, sizeof(count)) == sizeof(count) ? count :
-									   (struct count){};
+	return read(counter->fd, &count, sizeof(count)) == sizeof(count) ? count : (struct count){};
 }
 
 static inline struct count count_since(struct count now, struct count before)

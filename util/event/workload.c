@@ -53,7 +53,8 @@ static _Noreturn void run_child(int socket, char **argv, const struct workload_s
 	_exit(EXIT_CANNOT_RUN);
 }
 
-struct error *workload_fork_with(struct workload *workload, char **argv, const struct workload_setting *setting)
+struct error *workload_fork_with(struct workload *workload, char **argv,
+				 const struct workload_setting *setting)
 {
 	int sockets[2];
 
@@ -72,7 +73,9 @@ struct error *workload_fork_with(struct workload *workload, char **argv, const s
 		run_child(childs_end, argv, setting);
 	/* If we were started with SIGCHLD ignored, the kernel would discard the exit status. */
 	signal(SIGCHLD, SIG_DFL);
-	*workload = (struct workload){ .name = argv[0], .pid = pid, .held = true, .socket = sockets[0] };
+	*workload = (struct workload){
+		.name = argv[0], .pid = pid, .held = true, .socket = sockets[0]
+	};
 	return NULL;
 }
 

@@ -34,7 +34,8 @@ static void sides_deinit(struct sides *sides)
 static bool needs_shell(const char *command)
 {
 	command += strspn(command, BLANKS);
-	return !*command || strpbrk(command, SHELL_SYNTAX) || memchr(command, '=', strcspn(command, BLANKS));
+	return !*command || strpbrk(command, SHELL_SYNTAX) ||
+	       memchr(command, '=', strcspn(command, BLANKS));
 }
 
 static void make_argv(string_list *argv, const char *command, bool by_shell)
@@ -45,7 +46,8 @@ static void make_argv(string_list *argv, const char *command, bool by_shell)
 		vec_push(argv, xstrdup(command));
 	} else {
 		while (*(command += strspn(command, BLANKS)))
-			command += strlen(*vec_push(argv, xstrndup(command, strcspn(command, BLANKS))));
+			command += strlen(
+				*vec_push(argv, xstrndup(command, strcspn(command, BLANKS))));
 	}
 	vec_push(argv, NULL);
 }
@@ -56,8 +58,9 @@ static struct error *run_side(struct runner *runner, struct side *side, const ch
 	if (runner->stop_signal)
 		return NULL;
 	if (runner->status) {
-		struct error *error = error_new("'%s' failed with %s %d, so there is nothing to compare", command,
-						runner->status < 0 ? "signal" : "status", abs(runner->status));
+		struct error *error =
+			error_new("'%s' failed with %s %d, so there is nothing to compare", command,
+				  runner->status < 0 ? "signal" : "status", abs(runner->status));
 
 		error->status = runner->status;
 		return error;
@@ -166,7 +169,8 @@ struct error *comparison_run(struct comparison *comparison, struct runner *runne
 	/* The first pair only warms the caches. */
 	TRY(run_pair(comparison, runner, &sides, false));
 	while (!runner->stop_signal &&
-	       (pairs = next_block_size(comparison->pair_count, pair_count, clock_ns(CLOCK_MONOTONIC) - start_ns)))
+	       (pairs = next_block_size(comparison->pair_count, pair_count,
+					clock_ns(CLOCK_MONOTONIC) - start_ns)))
 		TRY(run_block(comparison, runner, &sides, pairs));
 	judge(comparison);
 	return NULL;

@@ -86,7 +86,8 @@ static struct cell tool_cell(const struct stat_table *table, enum tool_event too
 static void complete_event(struct stat_table *table, size_t index, const struct rusage *usage)
 {
 	const struct event *event = &table->options->events.items[index];
-	bool from_rusage = usage && event->attr.inherit && is_software(event, PERF_COUNT_SW_CONTEXT_SWITCHES);
+	bool from_rusage =
+		usage && event->attr.inherit && is_software(event, PERF_COUNT_SW_CONTEXT_SWITCHES);
 
 	for (size_t place = 0; place < table->places->labels.count; place++) {
 		struct cell *cell = stat_table_cell(table, index, place);
@@ -105,7 +106,7 @@ static void complete_event(struct stat_table *table, size_t index, const struct 
 	}
 }
 
-/* It follows tasks on one kind of core of a hybrid CPU, and so is enabled while they are on others. */
+/* It counts on one kind of core, but is enabled while its tasks are on the others too. */
 static bool sees_part_of_tasks(const struct stat_options *options, const struct event *event)
 {
 	return event->cpus.count && !event->cpu_wide_only &&
@@ -114,9 +115,11 @@ static bool sees_part_of_tasks(const struct stat_options *options, const struct 
 
 static bool is_other_cores_twin(const struct event *a, const struct event *b)
 {
-	return b->cpus.count && a->cpus.items[0] != b->cpus.items[0] && a->attr.type == b->attr.type &&
+	return b->cpus.count && a->cpus.items[0] != b->cpus.items[0] &&
+	       a->attr.type == b->attr.type &&
 	       !((a->attr.config ^ b->attr.config) & PERF_HW_EVENT_MASK) &&
-	       a->attr.exclude_user == b->attr.exclude_user && a->attr.exclude_kernel == b->attr.exclude_kernel;
+	       a->attr.exclude_user == b->attr.exclude_user &&
+	       a->attr.exclude_kernel == b->attr.exclude_kernel;
 }
 
 /* Only the time in which none of the twins ran was lost to taking turns. */
@@ -159,7 +162,8 @@ void meter_read(struct meter *meter, u64 elapsed_ns, const struct rusage *usage,
 		if (!now.enabled_ns)
 			now = gauge->last;
 		add_count(stat_table_cell(table, counter->event, gauge->place),
-			  count_since(now, gauge->last), scaled && !sees_part_of_tasks(options, &events[counter->event]));
+			  count_since(now, gauge->last),
+			  scaled && !sees_part_of_tasks(options, &events[counter->event]));
 		gauge->last = now;
 	}
 	for (size_t i = 0; i < options->events.count; i++) {

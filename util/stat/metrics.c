@@ -4,7 +4,7 @@
 #define GENERIC_CONFIG(event) ((event)->attr.config & PERF_HW_EVENT_MASK)
 
 #define HARDWARE(event, base) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##event, PERF_COUNT_HW_##base
-#define LOAD_MISSES(cache) \
+#define LOAD_MISSES(cache)                                                                       \
 	PERF_TYPE_HW_CACHE, PERF_COUNT_HW_CACHE_##cache | PERF_COUNT_HW_CACHE_RESULT_MISS << 16, \
 		PERF_COUNT_HW_CACHE_##cache
 
@@ -49,7 +49,8 @@ const char *event_unit(const struct event *event)
 	return is_clock(event) ? "msec" : event->unit ?: "";
 }
 
-static bool is_base_of(const struct event *base, const struct event *event, const struct ratio *ratio)
+static bool is_base_of(const struct event *base, const struct event *event,
+		       const struct ratio *ratio)
 {
 	const struct perf_event_attr *a = &base->attr;
 	const struct perf_event_attr *b = &event->attr;
@@ -90,7 +91,8 @@ static struct metric quotient(double value, double base, struct metric metric)
 static struct metric rate(double value, double clock_ns)
 {
 	static const char *const units[] = { "/sec", "K/sec", "M/sec", "G/sec" };
-	struct metric metric = quotient(value * NSEC_PER_SEC, clock_ns, (struct metric){ .unit = units[0], .decimals = 3 });
+	struct metric metric = quotient(value * NSEC_PER_SEC, clock_ns,
+					(struct metric){ .unit = units[0], .decimals = 3 });
 
 	for (size_t i = 1; i < ARRAY_SIZE(units) && metric.value >= 1000; i++) {
 		metric.value /= 1000;
@@ -113,11 +115,13 @@ struct metric metric_of(const struct stat_table *table, size_t index, size_t pla
 	for (const struct ratio *ratio = ratios; ratio < ratios + ARRAY_SIZE(ratios); ratio++)
 		if (event->attr.type == ratio->type && GENERIC_CONFIG(event) == ratio->config)
 			return quotient(value, find_base(table, event, place, ratio),
-					(struct metric){ ratio->unit, 0, ratio->decimals, ratio->is_percent });
+					(struct metric){ ratio->unit, 0, ratio->decimals,
+							 ratio->is_percent });
 
 	double clock_ns = find_base(table, event, place, NULL);
 
-	if (event->attr.type == PERF_TYPE_HARDWARE && GENERIC_CONFIG(event) == PERF_COUNT_HW_CPU_CYCLES)
+	if (event->attr.type == PERF_TYPE_HARDWARE &&
+	    GENERIC_CONFIG(event) == PERF_COUNT_HW_CPU_CYCLES)
 		return quotient(value, clock_ns, (struct metric){ .unit = "GHz", .decimals = 3 });
 	return rate(value * event_unit_scale(event), clock_ns);
 }

@@ -1,4 +1,4 @@
-/* The figure derived from a count: CPUs used, GHz, instructions per cycle, a miss rate or a rate. */
+/* The figure derived from a count: CPUs used, GHz, IPC, a miss rate or a rate per second. */
 #pragma once
 
 #include "util/stat/tally.h"

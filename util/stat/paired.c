@@ -18,7 +18,10 @@ static int compare_doubles(const void *a, const void *b)
 static double median(doubles *values)
 {
 	vec_sort(values, compare_doubles);
-	return values->count ? (values->items[(values->count - 1) / 2] + values->items[values->count / 2]) / 2 : 0;
+	return values->count ? (values->items[(values->count - 1) / 2] +
+				values->items[values->count / 2]) /
+				       2
+			     : 0;
 }
 
 static double log_ratio(struct pair pair)

@@ -7,7 +7,8 @@
 /* Virtual machines and older kernels leave some of these out, or say -1. */
 static long topology_id(u32 cpu, const char *file)
 {
-	AUTO_FREE char *text = file_read_value("/sys/devices/system/cpu/cpu%u/topology/%s", cpu, file);
+	AUTO_FREE char *text =
+		file_read_value("/sys/devices/system/cpu/cpu%u/topology/%s", cpu, file);
 	long id = text ? strtol(text, NULL, 10) : 0;
 
 	return MAX(id, 0);
@@ -31,7 +32,8 @@ static const char *cpu_place_name(struct arena *arena, enum stat_split split, u3
 
 static int compare_labels(const void *a, const void *b)
 {
-	return strverscmp(((const struct place_label *)a)->name, ((const struct place_label *)b)->name);
+	return strverscmp(((const struct place_label *)a)->name,
+			  ((const struct place_label *)b)->name);
 }
 
 static void add_cpus(struct places *places, enum stat_split split, const number_set *cpus)

@@ -23,7 +23,9 @@ struct run {
 
 struct error *runner_init(struct runner *runner, struct stat_options *options)
 {
-	*runner = (struct runner){ .options = options, .setting = workload_setting_now(), .signal_fd = -1 };
+	*runner = (struct runner){ .options = options,
+				   .setting = workload_setting_now(),
+				   .signal_fd = -1 };
 	TRY(places_find(&runner->places, options));
 	stat_table_init(&runner->table, options, &runner->places);
 	return workload_catch_signals(&runner->signal_fd);
@@ -62,8 +64,9 @@ static void take_signals(struct run *run)
 	while (read(run->runner->signal_fd, &info, sizeof(info)) == sizeof(info)) {
 		if (info.ssi_signo == SIGCHLD)
 			continue;
-		/* The terminal's first interrupt reached the command too, which ends in its own way. */
-		run->over |= info.ssi_code != SI_KERNEL || !run->workload.pid || run->runner->stop_signal;
+		/* A first Ctrl-C reached the command too, which ends in its own way. */
+		run->over |= info.ssi_code != SI_KERNEL || !run->workload.pid ||
+			     run->runner->stop_signal;
 		run->runner->stop_signal = (int)info.ssi_signo;
 	}
 }
@@ -76,14 +79,17 @@ static bool wait_until(struct run *run, u64 deadline_ns)
 
 	for (u64 now_ns; !run->over && (now_ns = clock_ns(CLOCK_MONOTONIC)) < deadline_ns;) {
 		u64 wait_ns = MIN(deadline_ns - now_ns, watches_tasks ? TASK_CHECK_NS : NEVER);
-		struct timespec wait = { (time_t)(wait_ns / NSEC_PER_SEC), (long)(wait_ns % NSEC_PER_SEC) };
+		struct timespec wait = { (time_t)(wait_ns / NSEC_PER_SEC),
+					 (long)(wait_ns % NSEC_PER_SEC) };
 
-		ppoll(&(struct pollfd){ .fd = run->runner->signal_fd, .events = POLLIN }, 1, &wait, NULL);
+		ppoll(&(struct pollfd){ .fd = run->runner->signal_fd, .events = POLLIN }, 1, &wait,
+		      NULL);
 		take_signals(run);
 		if (run->workload.name)
 			run->over |= workload_has_ended(&run->workload);
 		else if (watches_tasks)
-			run->over |= !any_alive(&target->pids, true) && !any_alive(&target->tids, false);
+			run->over |=
+				!any_alive(&target->pids, true) && !any_alive(&target->tids, false);
 	}
 	return !run->over;
 }
@@ -115,7 +121,8 @@ static struct error *take_reading(struct run *run, u64 now_ns, const struct rusa
 	meter_read(&run->meter, now_ns - run->last_reading_ns, usage, &runner->table);
 	runner->table.end_ns = now_ns - run->start_ns;
 	run->last_reading_ns = now_ns;
-	return runner->options->interval_ns ? runner->show_interval(runner->context, &runner->table) : NULL;
+	return runner->options->interval_ns ? runner->show_interval(runner->context, &runner->table)
+					    : NULL;
 }
 
 static struct error *count_to_end(struct run *run)
@@ -126,7 +133,9 @@ static struct error *count_to_end(struct run *run)
 
 	for (u32 interval = 1;; interval++) {
 		/* Ticks stay on their grid, and those that we were too late for are skipped. */
-		u64 tick_ns = time_after(run->last_reading_ns, step_ns - (run->last_reading_ns - run->start_ns) % step_ns);
+		u64 tick_ns =
+			time_after(run->last_reading_ns,
+				   step_ns - (run->last_reading_ns - run->start_ns) % step_ns);
 
 		if (!wait_until(run, MIN(tick_ns, end_ns)) || tick_ns >= end_ns ||
 		    (options->interval_count && interval == options->interval_count))

@@ -27,11 +27,11 @@ static struct error *set_period(void *field, const char *arg)
 	return *(u64 *)field < NSEC_PER_MSEC ? error_usage("it must be at least 1 ms") : NULL;
 }
 
-#define SPLIT_SETTER(name, split)                                                \
-	static struct error *name(void *field, const char *arg)                  \
-	{                                                                        \
+#define SPLIT_SETTER(name, split)                                                         \
+	static struct error *name(void *field, const char *arg)                           \
+	{                                                                                 \
 		*(enum stat_split *)field = arg == OPTION_NEGATED ? SPLIT_NONE : (split); \
-		return NULL;                                                     \
+		return NULL;                                                              \
 	}
 SPLIT_SETTER(split_by_cpu, SPLIT_CPU)
 SPLIT_SETTER(split_by_core, SPLIT_CORE)
@@ -40,7 +40,8 @@ SPLIT_SETTER(split_by_socket, SPLIT_SOCKET)
 SPLIT_SETTER(split_by_thread, SPLIT_THREAD)
 
 #define OPTIONS struct stat_options
-#define OPT_SPLIT(letter, name, setter, help) OPT_CALL(letter, name, ARG_NONE, NULL, split, setter, help)
+#define OPT_SPLIT(letter, name, setter, help) \
+	OPT_CALL(letter, name, ARG_NONE, NULL, split, setter, help)
 const struct option_spec stat_option_table[] = {
 	OPT_CALL('e', "event", ARG_REQUIRED, "events", events, option_set_events, "what to count"),
 	OPT_CALL(0, "filter", ARG_REQUIRED, "condition", events, option_set_filter,
@@ -80,15 +81,19 @@ static struct error *check_options(const struct stat_options *options)
 
 	if (options->all_user && options->all_kernel)
 		return error_usage("give either --all-user or --all-kernel, not both");
-	if (options->no_events && (options->events.count || options->detail || options->interval_ns))
+	if (options->no_events &&
+	    (options->events.count || options->detail || options->interval_ns))
 		return error_usage("-n counts nothing, and cannot be used with -e, -d or -I");
 	if (options->interval_count && !options->interval_ns)
 		return error_usage("--interval-count needs -I");
 	if (target_has_tasks(target) && (options->cgroups.count || target->cpus.count))
-		return error_usage("-G and -C measure whole CPUs, and cannot be used with -p or -t");
+		return error_usage(
+			"-G and -C measure whole CPUs, and cannot be used with -p or -t");
 	if (options->split != SPLIT_THREAD)
-		return options->split && !target_is_cpu_wide(target) ?
-			       error_usage("-A, --per-core, --per-die and --per-socket need -a or -C") : NULL;
+		return options->split && !target_is_cpu_wide(target)
+			       ? error_usage(
+					 "-A, --per-core, --per-die and --per-socket need -a or -C")
+			       : NULL;
 	if (stat_counts_command(options) || options->cgroups.count || target->cpus.count)
 		return error_usage("--per-thread needs -p, -t or -a, without -G or -C");
 	return NULL;
@@ -97,9 +102,9 @@ static struct error *check_options(const struct stat_options *options)
 static struct error *add_default_events(struct stat_options *options)
 {
 	if (!options->events.count && !options->no_events)
-		TRY(event_list_parse(&options->events, target_is_cpu_wide(&options->target) ?
-							       "cpu-clock," USUAL_EVENTS :
-							       "task-clock," USUAL_EVENTS));
+		TRY(event_list_parse(&options->events, target_is_cpu_wide(&options->target)
+							       ? "cpu-clock," USUAL_EVENTS
+							       : "task-clock," USUAL_EVENTS));
 	for (size_t i = 0; i < MIN(options->detail, ARRAY_SIZE(detail_events)); i++)
 		TRY(event_list_parse(&options->events, detail_events[i]));
 	return NULL;
@@ -114,7 +119,7 @@ static void configure(struct event *event, const struct stat_options *options)
 	/* Members too, since any of them leads once those before it prove unsupported. */
 	attr->disabled = true;
 	attr->enable_on_exec = stat_counts_command(options) && !options->delay_ns;
-	/* With every thread of the system opened, a child that is new is nobody's to count. */
+	/* Whole CPUs have no children, and all threads are opened one by one. */
 	attr->inherit = choice_or(options->inherit, true) && !target_is_cpu_wide(&options->target);
 	if ((options->all_user || options->all_kernel) && !event->levels_chosen) {
 		attr->exclude_kernel = options->all_user;

@@ -1,4 +1,4 @@
-/* What was counted: a cell for each event at each place, for one run or interval or for many runs. */
+/* What was counted: a cell for each event and place, over an interval, a run or many runs. */
 #pragma once
 
 #include "util/stat/places.h"
@@ -63,7 +63,8 @@ void stat_table_clear(struct stat_table *table);
 void stat_table_add(struct stat_table *total, const struct stat_table *run);
 struct tally stat_table_elapsed_ns(const struct stat_table *table);
 
-static inline struct cell *stat_table_cell(const struct stat_table *table, size_t event, size_t place)
+static inline struct cell *stat_table_cell(const struct stat_table *table, size_t event,
+					   size_t place)
 {
 	return &table->cells[place * table->options->events.count + event];
 }

@@ -9,13 +9,15 @@
 #define BAR_STEP 0.05
 #define LONGEST_BAR 40
 
-static void print_numbers(struct output *out, const char *before, const number_set *numbers, bool as_ranges)
+static void print_numbers(struct output *out, const char *before, const number_set *numbers,
+			  bool as_ranges)
 {
 	output_str(out, before);
 	for (size_t i = 0; i < numbers->count; i++) {
 		size_t first = i;
 
-		while (as_ranges && i + 1 < numbers->count && numbers->items[i + 1] == numbers->items[i] + 1)
+		while (as_ranges && i + 1 < numbers->count &&
+		       numbers->items[i + 1] == numbers->items[i] + 1)
 			i++;
 		output_printf(out, "%s%u", first ? "," : "", numbers->items[first]);
 		if (i > first)
@@ -47,7 +49,8 @@ static void print_title(struct output *out, const struct stat_table *table, char
 	output_str(out, ":\n\n");
 }
 
-static void print_run_table(struct output *out, const struct stat_table *table, double mean, int decimals)
+static void print_run_table(struct output *out, const struct stat_table *table, double mean,
+			    int decimals)
 {
 	int indent = 16 - decimals;
 
@@ -56,7 +59,9 @@ static void print_run_table(struct output *out, const struct stat_table *table, 
 		double seconds = (double)*elapsed_ns / NSEC_PER_SEC;
 
 		output_printf(out, " %17.*f (%+.*f) ", decimals, seconds, decimals, seconds - mean);
-		output_repeat(out, '#', (long)fmin(1 + fabs(seconds - mean) / seconds / BAR_STEP, LONGEST_BAR));
+		output_repeat(
+			out, '#',
+			(long)fmin(1 + fabs(seconds - mean) / seconds / BAR_STEP, LONGEST_BAR));
 		output_char(out, '\n');
 	}
 	output_printf(out, "\n%*s# Final result:\n", indent, "");

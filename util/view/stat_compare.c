@@ -29,12 +29,14 @@ static void print_text_row(struct output *out, const struct row *row)
 	const struct ratio_estimate *estimate = &contrast->estimate;
 
 	if (!contrast->pairs.count) {
-		output_printf(out, "%16s %16s %-4s %s%s\n", row->verdict, row->verdict, row->unit, row->name,
+		output_printf(out, "%16s %16s %-4s %s%s\n", row->verdict, row->verdict, row->unit,
+			      row->name,
 			      contrast->state == CELL_HIDDEN ? "  # " STAT_HIDDEN_NOTE : "");
 		return;
 	}
-	output_printf(out, "%'16.*f %'16.*f %-4s %-22s %6.3f  [%5.3f, %5.3f]  ", row->decimals, row->a, row->decimals,
-		      row->b, row->unit, row->name, estimate->ratio, estimate->low, estimate->high);
+	output_printf(out, "%'16.*f %'16.*f %-4s %-22s %6.3f  [%5.3f, %5.3f]  ", row->decimals,
+		      row->a, row->decimals, row->b, row->unit, row->name, estimate->ratio,
+		      estimate->low, estimate->high);
 	if (contrast->verdict >= VERDICT_LOWER)
 		output_str(out, "B is ");
 	if (contrast->verdict >= VERDICT_LOWER && isfinite(estimate->ratio))
@@ -74,14 +76,16 @@ static void print_json_row(struct output *out, const struct row *row)
 	stat_print_json_string(out, "verdict", row->verdict, "}\n");
 }
 
-static void print_row(struct stat_view *view, const struct event *event, const struct contrast *contrast)
+static void print_row(struct stat_view *view, const struct event *event,
+		      const struct contrast *contrast)
 {
 	CLEANUP(arena_deinit) struct arena arena = {};
 	struct row row = {
 		.contrast = contrast,
 		.name = stat_event_name(event, contrast->state, &arena),
 		.unit = text_escape(&arena, event_unit(event)),
-		.verdict = contrast->pairs.count ? verdict_names[contrast->verdict] : stat_missing_text(contrast->state),
+		.verdict = contrast->pairs.count ? verdict_names[contrast->verdict]
+						 : stat_missing_text(contrast->state),
 		.a = contrast->medians.a * event_unit_scale(event),
 		.b = contrast->medians.b * event_unit_scale(event),
 		.decimals = stat_event_decimals(event),
@@ -97,14 +101,15 @@ static void print_row(struct stat_view *view, const struct event *event, const s
 
 static void print_title(struct output *out, const struct comparison *comparison)
 {
-	output_printf(out, "\n Performance counter comparison (%u pairs of runs):\n\n", comparison->pair_count);
+	output_printf(out, "\n Performance counter comparison (%u pairs of runs):\n\n",
+		      comparison->pair_count);
 	for (size_t i = 0; i < ARRAY_SIZE(comparison->commands); i++) {
 		output_printf(out, "   %c: ", "AB"[i]);
 		output_text(out, comparison->commands[i]);
 		output_char(out, '\n');
 	}
-	output_printf(out, "\n%16s %16s %-4s %-22s %6s  %d%% interval\n", "median A", "median B", "unit", "event", "B/A",
-		      COMPARE_CONFIDENCE_PERCENT);
+	output_printf(out, "\n%16s %16s %-4s %-22s %6s  %d%% interval\n", "median A", "median B",
+		      "unit", "event", "B/A", COMPARE_CONFIDENCE_PERCENT);
 }
 
 void stat_print_comparison(struct stat_view *view, const struct comparison *comparison)

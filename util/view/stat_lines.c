@@ -34,10 +34,8 @@ static const struct split_style {
 	int width;
 	bool shows_cpu_count;
 } split_styles[] = {
-	[SPLIT_CPU] = { "cpu", "CPU", -7, false },
-	[SPLIT_CORE] = { "core", "", -15, true },
-	[SPLIT_DIE] = { "die", "", -12, true },
-	[SPLIT_SOCKET] = { "socket", "", -6, true },
+	[SPLIT_CPU] = { "cpu", "CPU", -7, false },   [SPLIT_CORE] = { "core", "", -15, true },
+	[SPLIT_DIE] = { "die", "", -12, true },	     [SPLIT_SOCKET] = { "socket", "", -6, true },
 	[SPLIT_THREAD] = { "thread", "", 0, false },
 };
 
@@ -68,8 +66,9 @@ void stat_print_notes(struct output *out, u32 states)
 	if (states & 1U << CELL_FROM_RUSAGE)
 		output_str(out, " Context switches are taken from the command's rusage.\n");
 	if (states & 1U << CELL_HIDDEN)
-		output_str(out, " This user may not count what happens in the kernel. Allow it with:\n"
-				"\tsudo sysctl kernel.perf_event_paranoid=1\n");
+		output_str(out,
+			   " This user may not count what happens in the kernel. Allow it with:\n"
+			   "\tsudo sysctl kernel.perf_event_paranoid=1\n");
 	if (states & (1U << CELL_FROM_RUSAGE | 1U << CELL_HIDDEN))
 		output_char(out, '\n');
 }
@@ -104,7 +103,8 @@ static void print_text_metric(struct output *out, const struct line *line)
 	if (line->cell->state == CELL_HIDDEN)
 		snprintf(text, sizeof(text), "%7s # " STAT_HIDDEN_NOTE, "");
 	else if (metric->unit && metric->decimals == 2)
-		snprintf(text, sizeof(text), " # %7.2f%c %s", metric->value, metric->is_percent ? '%' : ' ', metric->unit);
+		snprintf(text, sizeof(text), " # %7.2f%c %s", metric->value,
+			 metric->is_percent ? '%' : ' ', metric->unit);
 	else if (metric->unit)
 		snprintf(text, sizeof(text), " # %8.3f %s", metric->value, metric->unit);
 	output_padded(out, text, -METRIC_WIDTH);
@@ -122,9 +122,11 @@ static void print_text(struct output *out, const struct line *line)
 	if (options->split)
 		print_text_place(out, line, options->split);
 	if (cell_has_value(cell))
-		output_printf(out, "%'18.*f %-4s %-32s", line->decimals, line->value, line->unit, line->name);
+		output_printf(out, "%'18.*f %-4s %-32s", line->decimals, line->value, line->unit,
+			      line->name);
 	else
-		output_printf(out, "%18s %-4s %-25s", stat_missing_text(cell->state), line->unit, line->name);
+		output_printf(out, "%18s %-4s %-25s", stat_missing_text(cell->state), line->unit,
+			      line->name);
 	if (line->cgroup)
 		output_printf(out, " %s", line->cgroup);
 	print_text_metric(out, line);
@@ -162,7 +164,8 @@ static void print_csv(struct output *out, const struct line *line, const char *s
 		output_printf(out, "%s%s", line->cgroup, separator);
 	if (line->repeated)
 		output_printf(out, "%.2f%%%s", tally_error_percent(&line->cell->value), separator);
-	output_printf(out, "%" PRIu64 "%s%.2f%s", line->running_ns, separator, line->running_percent, separator);
+	output_printf(out, "%" PRIu64 "%s%.2f%s", line->running_ns, separator,
+		      line->running_percent, separator);
 	if (line->metric.unit)
 		output_printf(out, "%.*f", line->metric.decimals, line->metric.value);
 	output_printf(out, "%s%s\n", separator, metric_unit(line));
@@ -196,19 +199,24 @@ static void print_json(struct output *out, const struct line *line)
 	if (cell_has_value(line->cell))
 		output_printf(out, "\"counter-value\" : \"%f\", ", line->value);
 	else
-		stat_print_json_string(out, "counter-value", stat_missing_text(line->cell->state), ", ");
+		stat_print_json_string(out, "counter-value", stat_missing_text(line->cell->state),
+				       ", ");
 	stat_print_json_string(out, "unit", line->unit, ", ");
 	stat_print_json_string(out, "event", line->name, ", ");
 	if (line->cgroup)
 		stat_print_json_string(out, "cgroup", line->cgroup, ", ");
 	if (line->repeated)
-		output_printf(out, "\"variance\" : %.2f, ", tally_error_percent(&line->cell->value));
-	output_printf(out, "\"event-runtime\" : %" PRIu64 ", \"pcnt-running\" : %.2f, \"metric-value\" : %f, ",
+		output_printf(out, "\"variance\" : %.2f, ",
+			      tally_error_percent(&line->cell->value));
+	output_printf(out,
+		      "\"event-runtime\" : %" PRIu64
+		      ", \"pcnt-running\" : %.2f, \"metric-value\" : %f, ",
 		      line->running_ns, line->running_percent, line->metric.value);
 	stat_print_json_string(out, "metric-unit", metric_unit(line), "}\n");
 }
 
-static void print_line(struct stat_view *view, const struct stat_table *table, size_t index, size_t place)
+static void print_line(struct stat_view *view, const struct stat_table *table, size_t index,
+		       size_t place)
 {
 	const struct event *event = &table->options->events.items[index];
 	const struct cell *cell = stat_table_cell(table, index, place);
@@ -223,14 +231,17 @@ static void print_line(struct stat_view *view, const struct stat_table *table, s
 		.cell = cell,
 		.name = stat_event_name(event, cell->state, &arena),
 		.unit = text_escape(&arena, event_unit(event)),
-		.cgroup = table->options->cgroups.count ? text_escape(&arena, event->cgroup ?: "") : NULL,
+		.cgroup = table->options->cgroups.count ? text_escape(&arena, event->cgroup ?: "")
+							: NULL,
 		.value = cell->value.mean * event_unit_scale(event),
 		.decimals = stat_event_decimals(event),
 		.metric = metric_of(table, index, place),
 		.repeated = table->elapsed_ns.count > 1,
 		.running_ns = cell->running_ns / table->elapsed_ns.count,
-		.running_percent = cell->running_ns < cell->enabled_ns ?
-					   100.0 * (double)cell->running_ns / (double)cell->enabled_ns : 100,
+		.running_percent =
+			cell->running_ns < cell->enabled_ns
+				? 100.0 * (double)cell->running_ns / (double)cell->enabled_ns
+				: 100,
 	};
 
 	if (event->generic_name && stat_view_is_text(view))

@@ -1,4 +1,5 @@
-/* The line that perf stat prints for each count, and the pieces that a comparison shares with it. */
+/* The line that perf stat prints for each count, and the pieces that a comparison shares with it.
+ */
 #pragma once
 
 #include "util/view/stat.h"
