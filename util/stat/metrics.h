@@ -11,7 +11,7 @@ struct metric {
 	bool is_percent;
 };
 
-struct metric metric_of(const struct stat_table *table, size_t event, size_t place);
+struct metric metric_of(const struct stat_table *table, size_t index, size_t place);
 /* Clocks count nanoseconds, and are shown in milliseconds. */
 double event_unit_scale(const struct event *event);
 const char *event_unit(const struct event *event);
