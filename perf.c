@@ -14,6 +14,7 @@ static const struct command {
 	builtin *run;
 	const char *summary;
 } commands[] = {
+	{ "bench", cmd_bench, "Measure memory routines, the scheduler and system calls" },
 	{ "buildid-list", cmd_buildid_list, "List the build-ids in a recording" },
 	{ "evlist", cmd_evlist, "List the events in a recording" },
 	{ "help", cmd_help, "Show the options of a command" },

@@ -26,6 +26,8 @@ option_names() {
 	done
 }
 
+bench_names() { "$PERF" bench "$@" | awk -F'[ :]+' '/^ +[a-z-]+: / && $2 != "all" { print $2 }'; }
+
 # A command's help, and that of each subcommand that has options of its own.
 all_help() {
 	local subcommand
@@ -33,6 +35,9 @@ all_help() {
 	"$PERF" "$1" -h
 	for subcommand in $("$PERF" "$1" -h | awk '/^    [a-z]+  / && !/^    (record|script) / { print $1 }'); do
 		"$PERF" "$1" "$subcommand" -h
+	done
+	[[ $1 != bench ]] || for collection in $(bench_names); do
+		bench_names "$collection" | xargs -I{} "$PERF" bench "$collection" {} -h
 	done
 }
 

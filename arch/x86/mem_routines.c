@@ -113,20 +113,20 @@ static void fill_stosq(u8 *to, const u8 *from, u8 byte, size_t size)
  * Defines copy_NAME and fill_NAME, which write a cache line with `store`. A whole line is loaded
  * before any of it is stored, so that a write-combining buffer fills without a pause.
  */
-#define LINE_PIECES(name, target, vector, load, store, splat) \
-	static inline target void copy_##name(u8 *to, const u8 *from, u8 byte, size_t at) \
-	{ \
-		vector parts[LINE / sizeof(vector)]; \
- \
-		_Pragma("GCC unroll 4") for (size_t i = 0; i < ARRAY_SIZE(parts); i++) \
-			parts[i] = load((const void *)(from + at + i * sizeof(vector))); \
-		_Pragma("GCC unroll 4") for (size_t i = 0; i < ARRAY_SIZE(parts); i++) \
-			store((void *)(to + at + i * sizeof(vector)), parts[i]); \
-	} \
-	static inline target void fill_##name(u8 *to, const u8 *from, u8 byte, size_t at) \
-	{ \
-		_Pragma("GCC unroll 4") for (size_t i = 0; i < LINE; i += sizeof(vector)) \
-			store((void *)(to + at + i), splat((char)byte)); \
+#define LINE_PIECES(name, target, vector, load, store, splat)                                     \
+	static inline target void copy_##name(u8 *to, const u8 *from, u8 byte, size_t at)         \
+	{                                                                                         \
+		vector parts[LINE / sizeof(vector)];                                              \
+                                                                                                  \
+		_Pragma("GCC unroll 4") for (size_t i = 0; i < ARRAY_SIZE(parts); i++) parts[i] = \
+			load((const void *)(from + at + i * sizeof(vector)));                     \
+		_Pragma("GCC unroll 4") for (size_t i = 0; i < ARRAY_SIZE(parts); i++)            \
+			store((void *)(to + at + i * sizeof(vector)), parts[i]);                  \
+	}                                                                                         \
+	static inline target void fill_##name(u8 *to, const u8 *from, u8 byte, size_t at)         \
+	{                                                                                         \
+		_Pragma("GCC unroll 4") for (size_t i = 0; i < LINE; i += sizeof(vector))         \
+			store((void *)(to + at + i), splat((char)byte));                          \
 	}
 
 LINE_PIECES(line128, , __m128i, _mm_loadu_si128, _mm_storeu_si128, _mm_set1_epi8)
@@ -137,16 +137,16 @@ LINE_PIECES(line512, AVX512, __m512i, _mm512_loadu_si512, _mm512_storeu_si512, _
 LINE_PIECES(stream512, AVX512, __m512i, _mm512_loadu_si512, _mm512_stream_si512, _mm512_set1_epi8)
 
 /* Defines the routine KIND_NAME. Non-temporal stores are weakly ordered, so they need a fence. */
-#define LINE_ROUTINE(kind, name, target, edge, body, needs_fence) \
+#define LINE_ROUTINE(kind, name, target, edge, body, needs_fence)                      \
 	static target void kind##_##name(u8 *to, const u8 *from, u8 byte, size_t size) \
-	{ \
-		if (size < LINE) { \
-			kind##_unrolled(to, from, byte, size); \
-			return; \
-		} \
-		cover(to, from, byte, size, LINE, kind##_##edge, kind##_##body); \
-		if (needs_fence) \
-			_mm_sfence(); \
+	{                                                                              \
+		if (size < LINE) {                                                     \
+			kind##_unrolled(to, from, byte, size);                         \
+			return;                                                        \
+		}                                                                      \
+		cover(to, from, byte, size, LINE, kind##_##edge, kind##_##body);       \
+		if (needs_fence)                                                       \
+			_mm_sfence();                                                  \
 	}
 #define LINE_ROUTINES(...) LINE_ROUTINE(copy, __VA_ARGS__) LINE_ROUTINE(fill, __VA_ARGS__)
 
@@ -211,7 +211,8 @@ const struct mem_routine x86_fill_routines[] = {
 	{ "x86-64-stosq", "rep stosq", fill_stosq, NULL, false },
 	{ "x86-64-stosb", "rep stosb", fill_stosb, NULL, false },
 	VECTOR_ROWS(fill),
-	{ "x86-64-clzero", "AMD's clzero, which can only write zeroes", fill_clzero, has_clzero, true },
+	{ "x86-64-clzero", "AMD's clzero, which can only write zeroes", fill_clzero, has_clzero,
+	  true },
 	{},
 };
 

@@ -120,10 +120,37 @@ class Losses:
         return Result(theirs, ours, "-", "none", lost == 0)
 
 
+@dataclass(frozen=True)
+class Bandwidth:
+    """The best routine of each tool on large buffers, in the same small pages, taking turns.
+
+    Only ours leaves out time lost to other tasks, so a busy machine flatters it.
+    """
+    benchmark: str
+    source = None
+
+    def speeds(self, settings: Settings, tool: str, *options: str) -> list[tuple[float, str]]:
+        text = settings.output([tool, "bench", "--format", "simple", "mem", self.benchmark,
+                                "-s", f"{max(1, round(256 * settings.scale))}MB", "-l", "1",
+                                *options])
+        # clzero can only write zeroes, so it does not do the same job.
+        return [(float(speed) / 2**30, name.removeprefix("x86-64-"))
+                for name, speed in re.findall(r"^# function '(.*?)'.*\n([\d.]+)$", text, re.M)
+                if name != "x86-64-clzero"]
+
+    def run(self, settings: Settings) -> Result:
+        turns = [(max(self.speeds(settings, REFERENCE)),
+                  max(self.speeds(settings, settings.perf, "--no-huge-pages")))
+                 for _ in range(2 * settings.repeats)]
+        theirs, ours = (max(turn[i] for turn in turns) for i in range(2))
+        return Result(f"{theirs[1]} {theirs[0]:.1f} GB/s", f"{ours[1]} {ours[0]:.1f} GB/s",
+                      f"{ours[0] / theirs[0]:.2f}x", "faster", ours[0] > theirs[0])
+
+
 REPORT = "report --stdio"
 REPORT_SELF = "report --stdio --no-children -g none"
 
-ROWS: dict[str, Speed | Relative | Slowdown | Losses] = {
+ROWS: dict[str, Speed | Relative | Slowdown | Losses | Bandwidth] = {
     "report-flat": Speed(REPORT, FLAT, times_faster=10, memory_share=1),
     "report-graph": Speed(REPORT, DEEP, faster_than=REPORT_SELF, under_mb=500),
     "report-self": Speed(REPORT_SELF, DEEP, times_faster=6, memory_share=0.5),
@@ -141,4 +168,6 @@ ROWS: dict[str, Speed | Relative | Slowdown | Losses] = {
         ("timehist", Speed("sched timehist", source, times_faster=5)),
         ("script", Speed("script", source, times_faster=6)),
         ("why", Relative("sched why", "sched latency", source, at_most=2)))},
+    "bench-memcpy": Bandwidth("memcpy"),
+    "bench-memset": Bandwidth("memset"),
 }

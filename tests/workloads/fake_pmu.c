@@ -6,6 +6,7 @@
  * These variables hold words TYPE:CONFIG[=VALUE], where CONFIG may be *. The first match applies.
  *
  *	FAKE_PMU_COUNTS   the true count of each counter that has run; otherwise 1000
+ *	FAKE_PMU_STEPS    what that count grows by after each read; otherwise 0
  *	FAKE_PMU_SHARES   the percentage of the time that it is on the PMU; otherwise 100
  *	FAKE_PMU_REFUSE   the errno that opening it gives; without a value, ENOENT
  *
@@ -35,6 +36,7 @@ static struct counter {
 	int next;
 	uint64_t read_format;
 	uint64_t count;
+	uint64_t step;
 	uint64_t share;
 } counters[MAX_FDS];
 
@@ -99,6 +101,7 @@ static long open_event(const struct perf_event_attr *attr, int pid, int cpu, int
 					 .is_fake = is_fake,
 					 .read_format = attr->read_format,
 					 .count = setting("FAKE_PMU_COUNTS", attr, 0, 1000),
+					 .step = setting("FAKE_PMU_STEPS", attr, 0, 0),
 					 .share = setting("FAKE_PMU_SHARES", attr, 0, 100) };
 	if (group_fd >= 0) {
 		while (counters[group_fd].next)
@@ -149,8 +152,10 @@ ssize_t read(int fd, void *buf, size_t nbytes)
 {
 	ssize_t size = NEXT(read)(fd, buf, nbytes);
 
-	if (size > 0 && fd < MAX_FDS && counters[fd].is_open)
+	if (size > 0 && fd < MAX_FDS && counters[fd].is_open) {
 		rewrite(&counters[fd], buf);
+		counters[fd].count += counters[fd].step;
+	}
 	return size;
 }
 

@@ -24,6 +24,11 @@ static inline void json_set_u64(json_object *object, const char *key, u64 value)
 	json_set(object, key, json_object_new_uint64(value));
 }
 
+static inline void json_set_double(json_object *object, const char *key, double value)
+{
+	json_set(object, key, json_object_new_double(value));
+}
+
 static inline void json_set_string(json_object *object, const char *key, const char *value)
 {
 	json_set(object, key, json_object_new_string(value));
