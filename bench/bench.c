@@ -1,6 +1,6 @@
 #include "bench/bench.h"
 
-#include <math.h>
+#include "util/stat/tally.h"
 
 static struct error *set_positive(u32 *field, const char *arg, u32 max)
 {
@@ -74,17 +74,11 @@ struct error *bench_flush(struct bench *bench)
 
 struct summary figures_summarize(const figures *values)
 {
-	double count = (double)values->count;
-	double mean = 0;
-	double squares = 0;
+	struct tally tally = {};
 
 	vec_for_each(value, values)
-		mean += *value / count;
-	vec_for_each(value, values)
-		squares += (*value - mean) * (*value - mean);
-	return (struct summary){ mean, squares > 0
-					       ? 100 * sqrt(squares / (count - 1) / count) / mean
-					       : 0 };
+		tally_add(&tally, *value);
+	return (struct summary){ tally.mean, tally_error_percent(&tally) };
 }
 
 struct summary bench_keep(struct bench *bench, const char *key, const figures *values)
