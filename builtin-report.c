@@ -2,6 +2,7 @@
 #include "util/base/log.h"
 #include "util/view/dump.h"
 #include "util/view/header.h"
+#include "util/view/quality.h"
 #include "util/view/report.h"
 #include "util/view/stats.h"
 
@@ -17,6 +18,7 @@ struct report_command {
 	sort_key_list keys;
 	enum choice children;
 	enum choice branch_stack;
+	enum choice inlines;
 	bool header;
 	bool header_only;
 	bool all_features;
@@ -40,8 +42,8 @@ static const struct option_spec option_table[] = {
 	OPT_GROUP(session, session_option_table),
 	OPT_ACTION(0, "stdio", ARG_NONE, NULL, option_set_nothing, "print text"),
 	OPT_VALUE('s', "sort", "keys", sort,
-		  "what makes a row: comm, pid, tid, dso, symbol, cpu; and for\n"
-		  "branches dso_from, dso_to, symbol_from, symbol_to,\n"
+		  "what makes a row: comm, pid, tid, dso, symbol, cpu, srcline,\n"
+		  "srcfile; and for branches dso_from, dso_to, symbol_from, symbol_to,\n"
 		  "mispredict, in_tx, abort, cycles (default: " DEFAULT_KEYS ")"),
 	OPT_FLAG('n', "show-nr-samples", report.show_samples,
 		 "add a column with the number of samples"),
@@ -53,6 +55,7 @@ static const struct option_spec option_table[] = {
 		 option_set_graph,
 		 "graph, fractal, flat, folded or none; the least percentage\n"
 		 "to show (0.5); caller or callee first; percent, period or count"),
+	OPT_FLAG(0, "inline", inlines, "show inlined functions in call chains (default)"),
 	OPT_FLAG('G', "inverted", report.graph.caller_first, "put callers first in call graphs"),
 	OPT_VALUE(0, "percent-limit", "percent", report.table.min_percent,
 		  "leave out rows below this percentage"),
@@ -133,6 +136,11 @@ static void choose_chains(struct report_command *command, const struct recording
 		command->profile.detail |= DETAIL_CHAIN | DETAIL_SYMBOL;
 	if (report->table.children)
 		command->profile.detail |= DETAIL_CHAIN;
+	/* A line already says where inlined code comes from. */
+	if ((command->profile.detail & (DETAIL_CHAIN | DETAIL_SYMBOL | DETAIL_LINE)) ==
+		    (DETAIL_CHAIN | DETAIL_SYMBOL) &&
+	    choice_or(command->inlines, true))
+		command->profile.detail |= DETAIL_INLINE;
 }
 
 static struct error *print_profile(struct output *out, struct report_command *command,
@@ -147,9 +155,8 @@ static struct error *print_profile(struct output *out, struct report_command *co
 	command->report.table.keys = &command->keys;
 	command->report.collapse_templates = isatty(STDOUT_FILENO);
 	TRY(profile_read(&profile, session, &command->profile));
-	if (!command->header && !command->report.quiet)
-		output_str(out, "# To display the perf.data header info, please use "
-				"--header/--header-only options.\n#\n");
+	if (!command->report.quiet)
+		quality_print(out, &profile);
 	report_print(out, &profile, &command->report);
 	TRY(output_flush(out));
 	if (!session->sample_count)

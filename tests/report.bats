@@ -12,8 +12,7 @@ load report
 		sample ip=0x1110 period=60
 	END
 	assert_equal "$(report -n --show-total-period | sed 's/ *$//')" "\
-# To display the perf.data header info, please use --header/--header-only options.
-#
+# Quality: 100.0% named samples, 0.0% lost samples
 #
 # Total Lost Samples: 0
 #

@@ -122,7 +122,7 @@ paths() {
 	"$REFERENCE" record -N -q -e cpu-clock:u -g --user-callchains "$WORKLOADS/split" 300 ||
 		skip "needs Debian's perf to record"
 	for options in "" --no-children "-g callee" "--no-children -g fractal,5" "-g flat" "-g folded"; do
-		read -ra words <<<"--stdio --percent-limit 10 $options"
+		read -ra words <<<"--stdio --no-inline --percent-limit 10 $options"
 		assert_equal "$("$PERF" report "${words[@]}" | squeeze | sort)" \
 			"$("$REFERENCE" report "${words[@]}" | squeeze | sort)"
 	done
@@ -145,4 +145,69 @@ paths() {
 69.00% spin;b
 30.00% 11::11 [.] spin
 30.00% spin;a"
+}
+
+@test "a stack that was cut hangs under [truncated], and the report says how many were" {
+	names main spin
+	mkdata <<-END
+		event cycles sample=ip,tid,time,period,callchain max_stack=1024
+		default pid=10 period=1
+		mmap2 start=0x1000 size=0x1000 path=//anon
+		sample ip=0x1110 chain=user,0x1110,0x1010 repeat=3
+		sample ip=0x1110 chain=user,0x1110,0x7fffffffffffffff
+	END
+	run -0 report --no-children -g folded,caller
+	assert_equal "${lines[0]}" "# Quality: 75.0% whole stacks, 100.0% named samples, 0.0% lost samples"
+	assert_contains "${lines[1]}" "truncated in [JIT] tid 10 (25.0%): for deep stacks record with --call-graph dwarf,"
+	assert_equal "$(squeeze <<<"$output" | tail -2)" $'75.00% main;spin\n25.00% [truncated];spin'
+	assert_contains "$(report --no-children -g none -s comm)" "# Quality: 75.0% whole stacks, 0.0% lost"
+	assert_contains "$(rows -g none -s dso)" "25.00% 0.00% [truncated]"
+}
+
+@test "the kernel's chains are whole if they reach main, and cut at its limit" {
+	names main spin
+	build callchain <<-END
+		sample ip=0x1110 chain=user,0x1110,0x1010,0xbad repeat=2
+		sample ip=0x1110 chain=user,0x1110,0xbad
+		sample ip=0x1110 chain=user$(printf ',0x1110%.0s' {1..127})
+	END
+	run -0 report -g none -s sym
+	assert_contains "${lines[0]}" "50.0% whole stacks"
+	assert_contains "${lines[1]}" "record with -g, which needs no frame pointers"
+	assert_contains "$(squeeze <<<"$output")" "25.00% 0.00% [.] [truncated]"
+}
+
+@test "missing names are blamed on their objects, and a silent runtime gets its flags" {
+	for runtime in node:--perf-basic-prof libjvm.so:+DumpPerfMapAtExit "python3.12:-X perf"; do
+		build <<-END
+			mmap2 start=0x5000 size=0x1000 path=/gone/${runtime%%:*}
+			sample ip=0x5010 repeat=3
+			sample ip=0x1010
+		END
+		run -0 report
+		assert_contains "${lines[1]}" "Names are missing in ${runtime%%:*} (75.0%), [JIT] tid 10 (25.0%)"
+		assert_matches "${lines[2]}" "functions cannot be seen: run it as .*\\${runtime#*:}"
+	done
+	names hot
+	assert_lacks "$(report)" "cannot be seen"
+}
+
+@test "inlined functions have frames and children, and lines have rows" {
+	cat >inlined.c <<-'END'
+		static volatile long sink;
+		static inline __attribute__((always_inline)) void inner(void)
+		{ for (long i = 0; i < 100000000; i++) sink += i; }
+		static inline __attribute__((always_inline)) void middle(void) { inner(); }
+		__attribute__((noinline)) void outer(void) { middle(); }
+		int main(void) { outer(); return sink & 0; }
+	END
+	cc -O1 -g -o inlined inlined.c
+	"$PERF" record -q -g -e cpu-clock:u -o perf.data ./inlined
+	assert_matches "$("$PERF" report --no-children -g folded)" '^[0-9.]+% inner \(inlined\);middle \(inlined\);outer'
+	read -r children self _ < <("$PERF" report -q -g none -s sym -S inner)
+	assert_between "$children" 80 100
+	assert_equal "$self" 0.00%
+	assert_lacks "$("$PERF" report --no-inline)" "(inlined)"
+	assert_matches "$("$PERF" report -q --no-children -g none -s srcline,srcfile,sym | head -1)" \
+		'inlined.c:3 +inlined.c +\[\.\] outer$'
 }

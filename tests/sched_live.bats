@@ -12,10 +12,10 @@ setup() {
 compare() {
 	[[ -r /proc/self/schedstat ]] || skip "needs the kernel's schedstat"
 	"$1" sched record -q -N -k monotonic -- "$WORKLOADS/contend" "${@:2}" >account
-	"$PERF" sched latency -p --json --time ",$(awk '$1 == "until" { print $2 }' account)" >latency
-	while read -r kind tid account; do
-		[[ $kind == until ]] || echo "$kind $account $(jq -r --argjson tid "$tid" \
-			'.tasks[] | select(.tid == $tid) | "\(.runtime_ns) \(.total_delay_ns) \(.count)"' latency)"
+	"$PERF" sched latency -p --json --time ",$(awk '$1 == "until" { print $2 }' account)" >latency.json
+	while read -r kind tid figures; do
+		[[ $kind == until ]] || echo "$kind $figures $(jq -r --argjson tid "$tid" \
+			'.tasks[] | select(.tid == $tid) | "\(.runtime_ns) \(.total_delay_ns) \(.count)"' latency.json)"
 	done <account >compared
 	cat compared
 	assert_equal "$(wc -l <compared)" $(($# - 1))
@@ -48,10 +48,10 @@ compare() {
 
 @test "why blames the spinner for a napper's waits" {
 	"$PERF" sched record -q -- "$WORKLOADS/contend" spinner napper >account
-	"$PERF" sched why --comms napper --json >why
-	assert_between "$(jq '[.tasks[0].blockers[] | select(.comm == "spinner").ns] | add' why)" 1 1e12
-	assert_near "$(jq '.tasks[0] | ([.blockers[].ns] | add) + .own_cpu_idle_ns' why)" "$(jq '.tasks[0].total_delay_ns' why)" 0
-	assert_equal "$(jq -r '.tasks[0].wakers | max_by(.count).comm' why)" "[interrupt]"
+	"$PERF" sched why --comms napper --json >why.json
+	assert_between "$(jq '[.tasks[0].blockers[] | select(.comm == "spinner").ns] | add' why.json)" 1 1e12
+	assert_near "$(jq '.tasks[0] | ([.blockers[].ns] | add) + .own_cpu_idle_ns' why.json)" "$(jq '.tasks[0].total_delay_ns' why.json)" 0
+	assert_equal "$(jq -r '.tasks[0].wakers | max_by(.count).comm' why.json)" "[interrupt]"
 }
 
 @test "nothing is lost under hundreds of busy tasks, and Debian's perf reads the result" {

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # The work atoms, on built files with exact answers.
 
+# shellcheck disable=SC2034 # The tables of sched.bash are set here and read there.
 load helpers
 load sched
 
@@ -36,7 +37,7 @@ load sched
 @test "an old kernel's failed wakeups and task states are read from its formats" {
 	WAKEUP_FIELDS="'int prio' 'int success' 'int target_cpu'"
 	STATE_FORMAT='REC->prev_state & 1023 ? __print_flags(REC->prev_state & 1023, "|", { 1, "S" }, { 2, "D" }, { 64, "x" }, { 128, "K" }, { 256, "W" }) : "R", REC->prev_state & 1024 ? "+" : ""'
-	STATE=([R]=0 [R+]=1024 [W]=256 [DK]=130 [x]=64)
+	STATE=([R]=0 ['R+']=1024 [W]=256 [DK]=130 [x]=64)
 	{
 		echo "file big-endian"
 		events wakeup

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # The views of `perf sched`, on one built story.
 
+# shellcheck disable=SC2034 # The tables of sched.bash are set here and read there.
 load helpers
 load sched
 

@@ -30,6 +30,7 @@ typedef u64 unaligned_u64 __attribute__((aligned(1), may_alias));
 
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define ASSUME(condition) ((condition) ? (void)0 : __builtin_unreachable())
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 /* Keeps a rare path from costing its caller saved registers. */
 #define NOINLINE __attribute__((noinline))

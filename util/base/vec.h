@@ -30,6 +30,7 @@ void *vec_grow(void *items, size_t *capacity, size_t wanted, size_t item_size);
 	({                                                     \
 		typeof((vec)->items[0]) pushed_ = __VA_ARGS__; \
 		vec_reserve(vec, (vec)->count + 1);            \
+		ASSUME((vec)->items);                          \
 		(vec)->items[(vec)->count] = pushed_;          \
 		&(vec)->items[(vec)->count++];                 \
 	})
@@ -40,6 +41,7 @@ void *vec_grow(void *items, size_t *capacity, size_t wanted, size_t item_size);
 		size_t index_ = (index);                                          \
 		if (UNLIKELY(index_ >= (vec)->count)) {                           \
 			vec_reserve(vec, index_ + 1);                             \
+			ASSUME((vec)->items);                                     \
 			memset((vec)->items + (vec)->count, 0,                    \
 			       (index_ + 1 - (vec)->count) * vec_item_size(vec)); \
 			(vec)->count = index_ + 1;                                \

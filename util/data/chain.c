@@ -30,3 +30,34 @@ struct chain sample_chain(const struct record *record, chain_buffer *buffer)
 		vec_push(buffer, sample->branches[i].from);
 	return (struct chain){ buffer->items, buffer->count };
 }
+
+enum chain_source event_chain_source(const struct recorded_event *event)
+{
+	const struct perf_event_attr *attr = &event->attr;
+
+	if (attr->sample_type & PERF_SAMPLE_STACK_USER ||
+	    attr->sample_max_stack == UNWOUND_MAX_STACK)
+		return CHAINS_UNWOUND;
+	if (!(attr->sample_type & PERF_SAMPLE_CALLCHAIN) || attr->exclude_callchain_user ||
+	    attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK)
+		return CHAINS_PARTIAL;
+	return CHAINS_FRAME_POINTERS;
+}
+
+bool chain_is_cut(const struct recorded_event *event, struct chain chain)
+{
+	size_t limit = event->attr.sample_max_stack ?: PERF_MAX_STACK_DEPTH;
+
+	if (chain.count && chain.ips[chain.count - 1] == CHAIN_TRUNCATED)
+		return true;
+	if (chain.count <= limit || chain.count > limit + 2 ||
+	    event_chain_source(event) != CHAINS_FRAME_POINTERS)
+		return false;
+
+	/* It starts with one marker, and has another if it starts in the kernel and goes on. */
+	bool has_two = chain.ips[0] == (u64)PERF_CONTEXT_KERNEL &&
+		       memmem(chain.ips, chain.count * sizeof(u64),
+			      &(u64){ (u64)PERF_CONTEXT_USER }, sizeof(u64));
+
+	return chain.count == limit + 1 + has_two;
+}

@@ -12,6 +12,19 @@ typedef VEC(u64) chain_buffer;
  */
 struct chain sample_chain(const struct record *record, chain_buffer *buffer);
 
+enum chain_source {
+	/* None, or none that reach the start of a thread. */
+	CHAINS_PARTIAL,
+	/* The kernel's walk, which does not say whether it got to the end. */
+	CHAINS_FRAME_POINTERS,
+	/* Ours. It ends in CHAIN_TRUNCATED if it did not. */
+	CHAINS_UNWOUND,
+};
+
+enum chain_source event_chain_source(const struct recorded_event *event);
+/* Whether a chain is marked as cut, or has as many frames as the kernel would give it. */
+bool chain_is_cut(const struct recorded_event *event, struct chain chain);
+
 static inline bool chain_is_marker(u64 ip)
 {
 	return ip >= (u64)PERF_CONTEXT_MAX;

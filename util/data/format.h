@@ -135,5 +135,7 @@ enum {
  */
 #define CHAIN_TRUNCATED ((u64)INT64_MAX)
 #define TRUNCATED_NAME "[truncated]"
+/* The sample_max_stack of an event whose stored chains we unwound, by which readers know them. */
+#define UNWOUND_MAX_STACK 1024
 /* In branch_sample_type, from Linux 6.8: a counter word for each branch follows the branches. */
 #define BRANCH_SAMPLE_COUNTERS (UINT64_C(1) << 19)

@@ -228,7 +228,7 @@ struct error *stream_next_slow(struct stream *stream, const u8 **bytes)
 {
 	while (!(*bytes = window_take(stream->current, stream->swap))) {
 		struct window *window = stream->current;
-		size_t added;
+		size_t added = 0;
 
 		if (window_size(window) >= sizeof(struct perf_event_header) &&
 		    raw_record_size(window->at, stream->swap) < sizeof(struct perf_event_header)) {

@@ -71,7 +71,8 @@ static void search_tree(const struct search *search, u32 root)
 
 	for (u32 id = root + 1; id < tree->nodes[root].end; id++) {
 		u64 self = call_weight(search->options, stack_tree_self(tree, id));
-		struct code_state *state = self ? wanted(search, stack_tree_leaf(tree, id)) : NULL;
+		struct code_state *state =
+			self ? wanted(search, table_own_frame(search->basis, id)) : NULL;
 
 		stack_tree_prefetch(tree, id);
 		if (children)
@@ -103,7 +104,7 @@ void call_starts_find(const struct table *table, const struct call_tree_options 
 	const struct table_basis *basis = table->basis;
 	const struct row *rows = table->rows.items + first;
 	const struct sort_item *root = basis->roots.items;
-	AUTO_FREE struct code_state *codes = xcalloc(basis->code_count, sizeof(*codes));
+	AUTO_FREE struct code_state *codes = xcalloc(basis->profile->frames.count, sizeof(*codes));
 	AUTO_FREE struct sort_item *by_class = xreallocarray(NULL, count, sizeof(*by_class));
 	struct search search = { basis, &basis->profile->tree, options, codes };
 

@@ -8,7 +8,10 @@
 struct caller_chain callers_split(const struct record *sample, struct chain chain, u64 *ip,
 				  u32 *cpumode)
 {
-	struct caller_chain rest = { chain, PERF_RECORD_MISC_USER, false };
+	struct caller_chain rest = { chain, PERF_RECORD_MISC_USER, false,
+				     chain_is_cut(sample->event, chain) };
+
+	rest.chain.count -= chain.count && chain.ips[chain.count - 1] == CHAIN_TRUNCATED;
 
 	for (; rest.chain.count && chain_is_marker(*rest.chain.ips); rest.chain.count--)
 		rest.cpumode = chain_marker_cpumode(*rest.chain.ips++);
@@ -33,9 +36,9 @@ static u32 intern_chain(struct callers *callers, u32 root, struct thread *thread
 {
 	struct location_scope scope = location_scope(callers->tasks, thread, rest.cpumode);
 
-	vec_reserve(&callers->path, rest.chain.count);
+	vec_reserve(&callers->path, rest.chain.count + 1);
 
-	u32 *end = callers->path.items + rest.chain.count;
+	u32 *end = callers->path.items + rest.chain.count + 1;
 	u32 *outermost = end;
 
 	for (const unaligned_u64 *ip = rest.chain.ips; ip < rest.chain.ips + rest.chain.count;
@@ -49,6 +52,11 @@ static u32 intern_chain(struct callers *callers, u32 root, struct thread *thread
 		rest.is_return = true;
 	}
 
+	if (rest.is_cut)
+		*--outermost = locations_intern(callers->locations,
+						(struct location){ 0, callers->truncated->id,
+								   PERF_RECORD_MISC_USER, false });
+
 	size_t count = MIN((size_t)(end - outermost), callers->limit);
 
 	return stack_builder_extend(callers->stacks, root, thread->index, end - count, count);
@@ -56,13 +64,13 @@ static u32 intern_chain(struct callers *callers, u32 root, struct thread *thread
 
 u32 callers_find(struct callers *callers, u32 root, struct thread *thread, struct caller_chain rest)
 {
-	if (!rest.chain.count)
+	if (!rest.chain.count && !rest.is_cut)
 		return root;
 
 	/* All else that the answer depends on. */
 	const u32 setting[] = {
 		root,
-		rest.cpumode << 1 | rest.is_return,
+		rest.cpumode << 2 | rest.is_return << 1 | rest.is_cut,
 		callers->tasks->kernel.stamp,
 		tasks_space(callers->tasks, thread, PERF_RECORD_MISC_USER)->stamp,
 	};

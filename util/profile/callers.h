@@ -16,6 +16,7 @@ struct caller_chain {
 	/* Of the first address, if no marker comes before it. */
 	u32 cpumode;
 	bool is_return;
+	bool is_cut;
 };
 
 struct cached_callers {
@@ -24,11 +25,13 @@ struct cached_callers {
 	u32 ticket;
 };
 
-/* Zeroed, except for the first four fields. */
+/* Zeroed, except for the first five fields. */
 struct callers {
 	struct tasks *tasks;
 	struct locations *locations;
 	struct stack_builder *stacks;
+	/* The object of the frame that cut stacks hang under. */
+	const struct object *truncated;
 	/* The most frames to keep, from the innermost out. */
 	size_t limit;
 	struct cached_callers *cache;
@@ -41,5 +44,5 @@ struct caller_chain callers_split(const struct record *sample, struct chain chai
 				  u32 *cpumode);
 /* Takes and gives tickets of the stack builder. */
 u32 callers_find(struct callers *callers, u32 root, struct thread *thread,
-		 struct caller_chain chain);
+		 struct caller_chain rest);
 void callers_deinit(struct callers *callers);

@@ -14,6 +14,7 @@ struct counter *counter_create(struct profile *profile)
 		.tasks = &profile->session->tasks,
 		.locations = &counter->locations,
 		.stacks = &counter->builder,
+		.truncated = profile->truncated,
 		.limit = (profile->options.max_stack ?: SIZE_MAX) - 1,
 	};
 	stack_builder_init(&counter->builder);
@@ -74,6 +75,9 @@ static NOINLINE void change_context(struct counter *counter, const struct thread
 	if (event->index >= channels->of_event.count)
 		channels_update(channels, counter->profile->session->recording);
 	counter->event = event;
+	counter->is_unwound = event_chain_source(event) == CHAINS_UNWOUND &&
+			      (counter->profile->options.detail & DETAIL_CHAIN ||
+			       !(event->attr.sample_type & PERF_SAMPLE_STACK_USER));
 	counter->identity = thread->identity;
 	counter->context = (struct context){ channels->of_event.items[event->index],
 					     find_stand_in(counter, thread), cpu, 0 };
@@ -169,6 +173,11 @@ struct error *counter_read(struct counter *counter)
 		if (record->event != counter->event || thread->identity != counter->identity ||
 		    cpu != counter->context.cpu)
 			change_context(counter, thread, record->event, cpu);
+		if (counter->is_unwound) {
+			counter->profile->unwound_samples++;
+			counter->profile->truncated_samples +=
+				chain_is_cut(record->event, record->sample.chain);
+		}
 		if (detail & DETAIL_BRANCH)
 			add_branches(counter, thread, &record->sample);
 		else if (detail & DETAIL_CHAIN || !record->event->in_sample.ip)

@@ -22,6 +22,7 @@ struct counter {
 	struct context context;
 	u32 root;
 	struct weight *total;
+	bool is_unwound;
 	struct callers callers;
 	struct chains chains;
 	struct leaves leaves;

@@ -2,20 +2,40 @@
 #pragma once
 
 #include "util/profile/locations.h"
+#include "util/profile/stacks.h"
+
+/* What views put after the name of an inlined function. */
+#define INLINED_SUFFIX " (inlined)"
 
 struct frame {
 	/* NULL where nothing was mapped. */
 	struct object *object;
 	/* NULL where no symbol holds the address. */
 	const char *name;
-	/* The start of the symbol, or else the location's address. */
+	/* The start of the symbol, or else the location's address. 0 for an inlined function. */
 	u64 addr;
-	u32 cpumode;
+	/* With lines: NULL where there is none. */
+	const char *file;
+	u32 line;
+	/* The first frame of the same function. Without lines, the frame itself. */
+	u32 function;
+	u8 cpumode;
+	/* One frame stands for a function wherever in its object it was inlined. */
+	bool is_inlined;
+	/* No symbol gave the name, if there is one. */
+	bool is_unnamed;
 };
 
 /* In order of object, then address. */
 typedef VEC(struct frame) frame_list;
 
-/* Names each location, one object to a worker. Returns the frame of each, for the caller to free.
- */
-u32 *frames_name(frame_list *frames, const struct locations *locations, struct objects *objects);
+struct frame_options {
+	/* An address in inlined code becomes a frame for each function that it is in. */
+	bool inlines;
+	/* Each line of a function is a frame. Without `inlines`, it is the innermost line. */
+	bool lines;
+};
+
+/* Names each location, one object to a worker. */
+struct frame_runs frames_name(frame_list *frames, const struct locations *locations,
+			      struct objects *objects, struct frame_options options);

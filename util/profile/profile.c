@@ -6,8 +6,10 @@ static void name_stacks(struct profile *profile, struct counter *counter)
 {
 	intern_freeze(&counter->locations.all);
 
-	AUTO_FREE u32 *frame_of_location =
-		frames_name(&profile->frames, &counter->locations, profile->session->objects);
+	struct frame_options naming = { profile->options.detail & DETAIL_INLINE,
+					profile->options.detail & DETAIL_LINE };
+	struct frame_runs runs = frames_name(&profile->frames, &counter->locations,
+					     profile->session->objects, naming);
 	AUTO_FREE bool *wanted = xcalloc(profile->contexts.count, sizeof(*wanted));
 
 	locations_deinit(&counter->locations);
@@ -16,7 +18,7 @@ static void name_stacks(struct profile *profile, struct counter *counter)
 			filter_keeps_task(profile->options.filter,
 					  profile_identity(profile, &profile->contexts.items[id]));
 	stack_builder_finish(&counter->builder);
-	stack_tree_init(&profile->tree, &counter->builder.stacks, frame_of_location, wanted);
+	stack_tree_init(&profile->tree, &counter->builder.stacks, runs, wanted);
 }
 
 struct error *profile_read(struct profile *profile, struct session *session,
@@ -27,6 +29,9 @@ struct error *profile_read(struct profile *profile, struct session *session,
 	profile->session = session;
 	profile->options = *options;
 	profile->channels.split_hybrid = options->split_hybrid;
+	profile->truncated =
+		objects_intern(session->objects, &(struct object_spec){ .kind = OBJECT_KSYMBOL,
+									.path = TRUNCATED_NAME });
 	if (filter->pids.count || filter->tids.count)
 		profile->options.detail |= DETAIL_TASK;
 	if (filter->symbols.count)
@@ -47,4 +52,14 @@ void profile_deinit(struct profile *profile)
 	intern_deinit(&profile->contexts);
 	vec_deinit(&profile->frames);
 	stack_tree_deinit(&profile->tree);
+}
+
+u32 profile_own_frame(const struct profile *profile, u32 id)
+{
+	const struct stack_tree *tree = &profile->tree;
+
+	for (const struct stack_node *node = &tree->nodes[id];; node = &tree->nodes[node->parent])
+		for (u32 at = node->start + node->length; at > node->start; at--)
+			if (!profile->frames.items[tree->frames[at - 1]].is_inlined)
+				return tree->frames[at - 1];
 }

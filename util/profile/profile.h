@@ -22,6 +22,9 @@ enum profile_detail {
 	/* Count each branch of a sample once, as a stack of its source and its target. */
 	DETAIL_BRANCH = 1 << 4,
 	DETAIL_BRANCH_FLAGS = 1 << 5,
+	/* As in struct frame_options. Both need DETAIL_SYMBOL. */
+	DETAIL_INLINE = 1 << 6,
+	DETAIL_LINE = 1 << 7,
 };
 
 struct profile_options {
@@ -51,12 +54,21 @@ struct profile {
 	frame_list frames;
 	/* A root's tag is its context. Tasks that the filter drops have no tree. */
 	struct stack_tree tree;
+	/* The object of the one frame that cut stacks hang under. */
+	struct object *truncated;
+	/* Of the samples that make up 100%: those whose stacks we unwound, and could not finish. */
+	u64 unwound_samples;
+	u64 truncated_samples;
 };
 
 /* Reads the rest of a session into a zeroed profile, which needs profile_deinit even on failure. */
 MUST_CHECK struct error *profile_read(struct profile *profile, struct session *session,
 				      const struct profile_options *options);
 void profile_deinit(struct profile *profile);
+
+/* The function that the samples ending at a node were taken in: its last frame that is not inlined.
+ */
+u32 profile_own_frame(const struct profile *profile, u32 id);
 
 static inline const struct identity *profile_identity(const struct profile *profile,
 						      const struct context *context)

@@ -54,6 +54,13 @@ void name_ranks_init(struct name_ranks *ranks, const struct profile *profile)
 		if (profile->frames.items[id].name)
 			vec_push(&names, { profile->frames.items[id].name, id });
 	ranks->of_frame = rank_names(&names, profile->frames.count);
+
+	size_t with_lines = profile->options.detail & DETAIL_LINE ? profile->frames.count : 0;
+
+	for (u32 id = 0; id < with_lines; id++)
+		if (profile->frames.items[id].file)
+			vec_push(&names, { profile->frames.items[id].file, id });
+	ranks->of_file = rank_names(&names, with_lines);
 }
 
 void name_ranks_deinit(struct name_ranks *ranks)
@@ -61,6 +68,7 @@ void name_ranks_deinit(struct name_ranks *ranks)
 	free(ranks->of_identity);
 	free(ranks->of_object);
 	free(ranks->of_frame);
+	free(ranks->of_file);
 }
 
 static const struct context *context_of(const struct subject *subject)
@@ -136,7 +144,9 @@ static void cpu_format(struct output *out, const struct subject *subject)
 
 static u64 dso_value(const struct subject *subject)
 {
-	return name_ranks_object(subject->ranks, frame_of(subject));
+	const struct object *object = frame_of(subject)->object;
+
+	return subject->ranks->of_object[object ? object->id : subject->ranks->object_count];
 }
 
 static void dso_format(struct output *out, const struct subject *subject)
@@ -149,7 +159,7 @@ static void dso_format(struct output *out, const struct subject *subject)
 /* Two functions of one name are still two rows. */
 static u64 symbol_value(const struct subject *subject)
 {
-	return (u64)subject->ranks->of_frame[subject->id] << 32 | subject->id;
+	return (u64)subject->ranks->of_frame[subject->id] << 32 | frame_of(subject)->function;
 }
 
 static void symbol_format(struct output *out, const struct subject *subject)
@@ -162,6 +172,7 @@ static void symbol_format(struct output *out, const struct subject *subject)
 	output_bytes(out, levels[frame->cpumode], sizeof(levels[0]) - 1);
 	if (frame->name) {
 		output_str(out, frame->name);
+		output_str(out, frame->is_inlined ? INLINED_SUFFIX : "");
 		return;
 	}
 	output_str(out, "0x");
@@ -169,6 +180,28 @@ static void symbol_format(struct output *out, const struct subject *subject)
 		out, '0',
 		MIN(frame->addr ? __builtin_clzll(frame->addr) / 4 : ADDR_DIGITS, ADDR_DIGITS - 1));
 	output_hex(out, frame->addr, 0);
+}
+
+static u64 file_value(const struct subject *subject)
+{
+	return subject->ranks->of_file[subject->id];
+}
+
+static void file_format(struct output *out, const struct subject *subject)
+{
+	output_str(out, basename(frame_of(subject)->file ?: "??"));
+}
+
+static u64 line_value(const struct subject *subject)
+{
+	return file_value(subject) << 32 | frame_of(subject)->line;
+}
+
+static void line_format(struct output *out, const struct subject *subject)
+{
+	file_format(out, subject);
+	output_char(out, ':');
+	output_u64(out, frame_of(subject)->line, 0);
 }
 
 static u64 mispredict_value(const struct subject *subject)
@@ -231,6 +264,8 @@ static const struct sort_key sort_keys[] = {
 	KEY("dso", "Shared Object", SCOPE_FRAME, 0, dso),
 	KEY("symbol", "Symbol", SCOPE_FRAME, DETAIL_SYMBOL, symbol),
 	KEY("cpu", "CPU", SCOPE_CONTEXT, DETAIL_CPU, cpu),
+	KEY("srcline", "Source:Line", SCOPE_FRAME, DETAIL_SYMBOL | DETAIL_LINE, line),
+	KEY("srcfile", "Source File", SCOPE_FRAME, DETAIL_SYMBOL | DETAIL_LINE, file),
 	BRANCH_KEY("dso_from", "Source Shared Object", SCOPE_SOURCE, 0, dso),
 	BRANCH_KEY("dso_to", "Target Shared Object", SCOPE_FRAME, 0, dso),
 	BRANCH_KEY("symbol_from", "Source Symbol", SCOPE_SOURCE, DETAIL_SYMBOL, symbol),

@@ -20,6 +20,8 @@ struct name_ranks {
 	u32 *of_object;
 	size_t object_count;
 	u32 *of_frame;
+	/* By frame, for its source file. */
+	u32 *of_file;
 };
 
 /* What a key is asked about: a context, or for the other scopes a frame. */
@@ -49,8 +51,3 @@ u32 sort_keys_detail(const sort_key_list *keys);
 
 void name_ranks_init(struct name_ranks *ranks, const struct profile *profile);
 void name_ranks_deinit(struct name_ranks *ranks);
-
-static inline u32 name_ranks_object(const struct name_ranks *ranks, const struct frame *frame)
-{
-	return ranks->of_object[frame->object ? frame->object->id : ranks->object_count];
-}

@@ -92,14 +92,15 @@ static void merge_places(struct merger *merger, struct stack_node node, size_t f
 	merger->nodes.items[id].end = (u32)merger->nodes.count;
 }
 
-void stack_tree_init(struct stack_tree *tree, struct stacks *stacks, const u32 *new_frames,
+void stack_tree_init(struct stack_tree *tree, struct stacks *stacks, struct frame_runs runs,
 		     const bool *wanted_tags)
 {
 	u32 first_root = stacks_link(stacks);
+
+	stacks_replace_frames(stacks, runs);
+
 	struct merger merger = { .stacks = stacks->nodes.items, .frames = stacks->frames.items };
 
-	vec_for_each(frame, &stacks->frames)
-		*frame = new_frames[*frame];
 	for (u32 id = first_root; id != NO_ID; id = merger.stacks[id].next_sibling) {
 		u32 tag = merger.stacks[id].start;
 

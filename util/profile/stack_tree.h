@@ -26,8 +26,8 @@ struct stack_tree {
 	u32 *frames;
 };
 
-/* Takes over the wanted trees of `stacks`, with each frame f replaced by new_frames[f]. */
-void stack_tree_init(struct stack_tree *tree, struct stacks *stacks, const u32 *new_frames,
+/* Takes over `runs` and the wanted trees of `stacks`, with each frame replaced by its run. */
+void stack_tree_init(struct stack_tree *tree, struct stacks *stacks, struct frame_runs runs,
 		     const bool *wanted_tags);
 void stack_tree_deinit(struct stack_tree *tree);
 

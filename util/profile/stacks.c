@@ -133,6 +133,33 @@ u32 stacks_link(struct stacks *stacks)
 	return first_root;
 }
 
+void stacks_replace_frames(struct stacks *stacks, struct frame_runs runs)
+{
+	typeof(stacks->frames) replaced = {};
+
+	vec_reserve(&replaced, stacks->frames.count);
+	vec_for_each(node, &stacks->nodes) {
+		size_t start = replaced.count;
+
+		if (!node->length)
+			continue;
+		for (u32 i = 0; i < node->length; i++) {
+			struct frame_run run =
+				runs.of_old_frame[stacks->frames.items[node->start + i]];
+
+			for (u32 step = 0; step < run.length; step++)
+				vec_push(&replaced, runs.frames.items[run.start + step]);
+		}
+		xcheck(replaced.count <= UINT32_MAX ? stacks : NULL);
+		node->start = (u32)start;
+		node->length = (u32)(replaced.count - start);
+	}
+	vec_deinit(&stacks->frames);
+	stacks->frames = replaced;
+	free(runs.of_old_frame);
+	vec_deinit(&runs.frames);
+}
+
 void stacks_deinit(struct stacks *stacks)
 {
 	intern_freeze(stacks);

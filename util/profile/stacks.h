@@ -53,6 +53,17 @@ struct stack_memo {
 	VEC(u32) frames;
 };
 
+struct frame_run {
+	u32 start;
+	u32 length;
+};
+
+/* What each frame of a table is to become: one or more of `frames`, outermost first. */
+struct frame_runs {
+	struct frame_run *of_old_frame;
+	VEC(u32) frames;
+};
+
 u32 stacks_root(struct stacks *stacks, u32 tag);
 /* The stack that has `frames`, outermost first, on top of another. */
 u32 stacks_extend(struct stacks *stacks, u32 stack, const u32 *frames, size_t count);
@@ -61,6 +72,8 @@ u32 stacks_extend_like(struct stacks *stacks, struct stack_memo *memo, u32 root,
 		       size_t count);
 /* Ends look-ups, and links each node to its children instead. Returns the first root, or NO_ID. */
 u32 stacks_link(struct stacks *stacks);
+/* After stacks_link. Frees `runs`. */
+void stacks_replace_frames(struct stacks *stacks, struct frame_runs runs);
 void stacks_deinit(struct stacks *stacks);
 
 /* As intern_prefetch, for what stacks_extend will first look at. */

@@ -26,48 +26,48 @@ struct walk {
 	size_t column;
 };
 
-static u32 *classify_frames(struct table_basis *basis, enum key_scope scope)
+/* Gives the subjects of one scope the same class wherever no key can tell them apart. */
+static u32 *classify(struct table_basis *basis, enum key_scope scope, size_t count)
 {
-	const struct profile *profile = basis->profile;
-	const struct filter *filter = profile->options.filter;
-	u32 *codes = xcalloc(profile->frames.count, sizeof(*codes));
-	bool by_object = false;
-	bool by_symbol = false;
-
-	vec_for_each(key, basis->options.keys) {
-		by_object |= (*key)->scope == scope;
-		by_symbol |= (*key)->scope == scope && (*key)->detail & DETAIL_SYMBOL;
-	}
-	for (u32 id = 0; id < profile->frames.count; id++) {
-		const struct frame *frame = &profile->frames.items[id];
-
-		codes[id] = by_symbol	? id
-			    : by_object ? name_ranks_object(&basis->ranks, frame)
-					: 0;
-		if (!filter_keeps_code(filter, frame->object, frame->name))
-			codes[id] |= CODE_HIDDEN;
-	}
-	return codes;
-}
-
-static u32 *classify_contexts(struct table_basis *basis)
-{
-	const struct profile *profile = basis->profile;
-	u32 *classes = xcalloc(profile->contexts.count, sizeof(*classes));
+	u32 *classes = xcalloc(count, sizeof(*classes));
 
 	/* Each key splits the classes so far by its value. */
 	vec_for_each(key, basis->options.keys) {
 		INTERN(struct sort_item) split = {};
 
-		for (u32 id = 0; (*key)->scope == SCOPE_CONTEXT && id < profile->contexts.count;
-		     id++)
-			classes[id] = intern(
-				&split,
-				{ classes[id],
-				  (*key)->value(&(struct subject){ profile, &basis->ranks, id }) });
+		for (u32 id = 0; (*key)->scope == scope && id < count; id++)
+			classes[id] =
+				intern(&split, { classes[id],
+						 (*key)->value(&(struct subject){
+							 basis->profile, &basis->ranks, id }) });
 		intern_deinit(&split);
 	}
 	return classes;
+}
+
+/* With a key for symbols and none for lines, each frame is a row, and there can be very many. */
+static bool tells_all_frames_apart(const struct table_basis *basis, enum key_scope scope)
+{
+	vec_for_each(key, basis->options.keys)
+		if ((*key)->scope == scope && (*key)->detail & DETAIL_SYMBOL)
+			return !(basis->profile->options.detail & DETAIL_LINE);
+	return false;
+}
+
+static u32 *classify_frames(struct table_basis *basis, enum key_scope scope)
+{
+	const frame_list *frames = &basis->profile->frames;
+	bool all_apart = tells_all_frames_apart(basis, scope);
+	u32 *codes = all_apart ? xreallocarray(NULL, frames->count, sizeof(*codes))
+			       : classify(basis, scope, frames->count);
+
+	for (u32 id = 0; id < frames->count; id++) {
+		codes[id] = all_apart ? id : codes[id];
+		if (!filter_keeps_code(basis->profile->options.filter, frames->items[id].object,
+				       frames->items[id].name))
+			codes[id] |= CODE_HIDDEN;
+	}
+	return codes;
 }
 
 void table_basis_init(struct table_basis *basis, const struct profile *profile,
@@ -78,8 +78,8 @@ void table_basis_init(struct table_basis *basis, const struct profile *profile,
 	basis->code_of_frame = classify_frames(basis, SCOPE_FRAME);
 	if (profile->options.detail & DETAIL_BRANCH)
 		basis->source_code_of_frame = classify_frames(basis, SCOPE_SOURCE);
-	basis->code_count = MAX(profile->frames.count, basis->ranks.object_count + 1);
-	basis->class_of_context = classify_contexts(basis);
+
+	basis->class_of_context = classify(basis, SCOPE_CONTEXT, profile->contexts.count);
 	for (u32 root = 0; root < profile->tree.count; root = profile->tree.nodes[root].end)
 		vec_push(&basis->roots,
 			 { basis->class_of_context[profile->tree.nodes[root].start], root });
@@ -147,7 +147,7 @@ static void sum_children(struct walk *walk, const struct stack_tree *tree, u32 i
 
 static void sum_self(struct walk *walk, const struct stack_tree *tree, u32 id)
 {
-	struct code_state *state = visit_frame(walk, stack_tree_leaf(tree, id), 0);
+	struct code_state *state = visit_frame(walk, table_own_frame(walk->table->basis, id), 0);
 
 	if (state) {
 		weight_add(&walk_cell(walk, state->row)->self, stack_tree_self(tree, id));
@@ -202,7 +202,7 @@ static void sum_rows(struct table *table)
 	const struct table_basis *basis = table->basis;
 	const struct profile *profile = basis->profile;
 	const struct stack_tree *tree = &profile->tree;
-	AUTO_FREE struct code_state *codes = xcalloc(basis->code_count, sizeof(*codes));
+	AUTO_FREE struct code_state *codes = xcalloc(profile->frames.count, sizeof(*codes));
 	AUTO_FREE u32 *depths = xcalloc(basis->options.children ? tree->count : 0, sizeof(*depths));
 
 	struct walk walk = { .table = table, .codes = codes, .depths = depths };

@@ -43,7 +43,7 @@ struct table_basis {
 	struct name_ranks ranks;
 	u32 *code_of_frame;
 	u32 *source_code_of_frame;
-	size_t code_count;
+
 	u32 *class_of_context;
 	/* The roots of the profile's tree, with their classes as keys, in order of those. */
 	VEC(struct sort_item) roots;
@@ -66,6 +66,15 @@ void table_basis_deinit(struct table_basis *basis);
 void table_init(struct table *table, const struct table_basis *basis, const u32 *channels,
 		size_t column_count);
 void table_deinit(struct table *table);
+
+/* The frame whose row has the samples that end at a node. Inlined functions have only children. */
+static inline u32 table_own_frame(const struct table_basis *basis, u32 node)
+{
+	const struct profile *profile = basis->profile;
+
+	return profile->options.detail & DETAIL_INLINE ? profile_own_frame(profile, node)
+						       : stack_tree_leaf(&profile->tree, node);
+}
 
 static inline const struct cell *table_cells(const struct table *table, u32 row)
 {

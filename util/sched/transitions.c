@@ -50,7 +50,8 @@ static ALWAYS_INLINE u64 selected_length(const struct filter *filter, u32 cpu, u
 }
 
 /* Makes the CPU's last task agree with the one that the switch says is leaving. */
-static void check_leaving(struct sched *sched, struct sched_cpu *cpu, struct task_atoms *leaving)
+__attribute__((nonnull)) static void check_leaving(struct sched *sched, struct sched_cpu *cpu,
+						   struct task_atoms *leaving)
 {
 	const struct work_atom *atom = &leaving->atom;
 	struct task_atoms *expected = cpu->current;

@@ -12,7 +12,7 @@
 #include "util/task/tasks.h"
 
 /* The most user frames in a chain. Markers, kernel frames and CHAIN_TRUNCATED come on top. */
-#define UNWIND_MAX_FRAMES 1024
+#define UNWIND_MAX_FRAMES UNWOUND_MAX_STACK
 
 struct unwinder;
 

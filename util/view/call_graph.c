@@ -94,6 +94,10 @@ static void print_frame(const struct graph_printer *printer, u32 id)
 	} else {
 		output_str(printer->out, frame->name);
 	}
+	if (frame->file)
+		output_printf(printer->out, " %s:%u", basename(frame->file), frame->line);
+	if (frame->is_inlined)
+		output_str(printer->out, INLINED_SUFFIX);
 }
 
 static void print_value(const struct graph_printer *printer, u64 weight, u64 total)

@@ -32,7 +32,8 @@ static void choose_name(struct sched_map *map, struct short_name *name)
 
 	name->text[0] = (char)('A' + map->name_count++ % LETTERS);
 	name->text[1] = digits[round < 10 ? round : (round - 10) / base % base];
-	name->text[2] = round < 10 ? '\0' : digits[(round - 10) % base];
+	if (round >= 10)
+		name->text[2] = digits[(round - 10) % base];
 }
 
 /* An idle CPU is a dot, and a task that the filter drops a dash. */

@@ -71,6 +71,7 @@ class Event:
         self.regs_user = line.number("regs_user")
         self.regs_intr = line.number("regs_intr")
         self.clockid = line.number("clockid")
+        self.max_stack = line.number("max_stack")
         self.group = [self]
         self.fields: list[Field] = []
         self.print_format = '""'
@@ -84,7 +85,7 @@ class Event:
                  pack.bit_fields(mask(self.flags, FLAG_BITS), FLAG_WIDTHS) + bytes(24) +
                  pack.u64(self.branch_type, self.regs_user) +
                  pack.u32(8192 * ("stack_user" in self.sample), self.clockid) +
-                 pack.u64(self.regs_intr))
+                 pack.u64(self.regs_intr) + pack.u32(0) + pack.u16(self.max_stack))
         return whole.ljust(self.size, b"\0")[:self.size]
 
     def add_field(self, declaration: str) -> None:
