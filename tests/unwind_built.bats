@@ -1,5 +1,6 @@
 # Unwinding of built files, over hand-written code for both architectures.
 load helpers
+load sched
 load symbols
 load unwind
 
@@ -145,6 +146,24 @@ arm64() {
 	assert_equal "$(x86 "$pc" $SP "0 $(at _start 5)")" "_start framed"
 	rm code
 	assert_equal "$(stacks 2>/dev/null)" "CUT [unknown]"
+}
+
+@test "sched timehist unwinds raw stacks" {
+	x86_code
+	local fields=identifier,ip,tid,time,cpu,period,callchain,raw,regs_user,stack_user
+	{
+		echo "feature arch x86_64"
+		events | sed "1s/\$/ sample=$fields regs_user=$X86_REGISTERS/"
+		echo "mmap2 pid=10 start=0x400000 size=0x100000 path=$PWD/code"
+		switch 1 0 0 R 10
+		switch 2 0 10 S 11 "regs_user=$SP,$SP,$(at framed 5) stack=$(words 0 "$(at _start 5)")"
+		echo "fork pid=12 ppid=10 time=3ms"
+		switch 4 0 11 S 12
+		switch 5 0 12 S 0 "regs_user=0,$SP,$(at framed 5) stack=00"
+	} | mkdata
+	run -0 "$PERF" sched timehist
+	assert_contains "$output" "framed <- _start"
+	assert_contains "$output" "framed <- [truncated]"
 }
 
 @test "arm64: a leaf's caller is in the link register, and signatures are removed" {

@@ -3,6 +3,9 @@
 /* A frame record, which a frame pointer points at: the caller's, and then the return address. */
 #define WORD ((int)sizeof(u64))
 #define RECORD_SIZE (2 * sizeof(u64))
+/* Each step needs the word that the last one read, and the copy is rarely in the cache. */
+#define PREFETCH_SIZE 2048
+#define CACHE_LINE_SIZE 64
 /* It is misaligned, and a CFA that is made from it lies below every stack. */
 #define UNKNOWN_FP 1
 /* A Java method has at most 65,535 locals. */
@@ -297,6 +300,9 @@ bool walk_stack(const struct walk_input *input, u64 *frames, size_t limit, size_
 	walk.is_general = false;
 	walk.frames = frames;
 	walk.limit = limit;
+
+	for (size_t at = 0; at < MIN(input->stack.size, PREFETCH_SIZE); at += CACHE_LINE_SIZE)
+		__builtin_prefetch(input->stack.bytes + at);
 
 	enum outcome outcome = walk_from_sample(&walk);
 
