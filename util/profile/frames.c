@@ -37,6 +37,7 @@ struct frame_key {
 	/* A function that was inlined, or that a JIT compiled several times, is known by its name.
 	 */
 	u64 start_or_name;
+	u64 sampled_addr;
 	u32 file;
 	u32 line;
 	u32 cpumode;
@@ -50,6 +51,8 @@ struct namer {
 	INTERN(struct frame_key) keys;
 	VEC(u32) frame_of_key;
 	struct strings texts;
+	/* The address being named. */
+	u64 addr;
 };
 
 static u32 add_frame(struct share *share, struct frame frame)
@@ -65,16 +68,21 @@ static u32 find_frame(struct namer *namer, struct frame frame)
 {
 	bool by_name = frame.is_inlined || frame.object->spec.kind == OBJECT_JIT;
 	struct frame_key key = { by_name ? strings_intern(&namer->texts, frame.name) : frame.addr,
-				 NO_ID, 0, frame.cpumode, frame.is_inlined };
+				 frame.sampled_addr,
+				 NO_ID,
+				 0,
+				 frame.cpumode,
+				 frame.is_inlined };
 
 	frame.function = NO_ID;
-	if (frame.file) {
+	if (frame.file || frame.sampled_addr) {
 		struct frame bare = frame;
 
+		bare.sampled_addr = 0;
 		bare.file = NULL;
 		bare.line = 0;
 		frame.function = find_frame(namer, bare);
-		key.file = strings_intern(&namer->texts, frame.file);
+		key.file = strings_intern(&namer->texts, frame.file ?: "");
 		key.line = frame.line;
 	}
 
@@ -93,6 +101,7 @@ static u32 find_address_frame(struct share *share, u64 addr, u8 cpumode)
 		return last->function;
 	return add_frame(share, (struct frame){ .object = share->object,
 						.addr = addr,
+						.sampled_addr = addr,
 						.function = NO_ID,
 						.cpumode = cpumode,
 						.is_unnamed = true });
@@ -100,6 +109,7 @@ static u32 find_address_frame(struct share *share, u64 addr, u8 cpumode)
 
 static void add_to_run(struct namer *namer, struct frame frame, const struct source_frame *source)
 {
+	frame.sampled_addr = namer->options.addresses ? namer->addr : 0;
 	if (namer->options.lines && source && source->file) {
 		frame.file = source->file;
 		frame.line = source->line;
@@ -134,7 +144,8 @@ static void name_share(void *context, size_t index, size_t worker)
 	struct share *share = &naming->shares[index];
 	struct object *object = naming->locations->objects_only ? NULL : share->object;
 	struct namer namer = { .share = share, .options = naming->options };
-	bool by_symbol_alone = !namer.options.inlines && !namer.options.lines;
+	bool by_symbol_alone =
+		!namer.options.inlines && !namer.options.lines && !namer.options.addresses;
 	const struct symbol *previous = NULL;
 	struct frame_run run = {};
 
@@ -148,6 +159,7 @@ static void name_share(void *context, size_t index, size_t worker)
 
 		if (!symbol || symbol != previous || !by_symbol_alone ||
 		    vec_last(&share->frames)->cpumode != place.cpumode) {
+			namer.addr = addr;
 			run.start = (u32)share->runs.count;
 			if (symbol)
 				add_run(&namer, symbol,

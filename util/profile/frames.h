@@ -14,10 +14,12 @@ struct frame {
 	const char *name;
 	/* The start of the symbol, or else the location's address. 0 for an inlined function. */
 	u64 addr;
+	/* With addresses: the one that was sampled, or for a caller the return address. */
+	u64 sampled_addr;
 	/* With lines: NULL where there is none. */
 	const char *file;
 	u32 line;
-	/* The first frame of the same function. Without lines, the frame itself. */
+	/* The first frame of the same function. Without lines and addresses, the frame itself. */
 	u32 function;
 	u8 cpumode;
 	/* One frame stands for a function wherever in its object it was inlined. */
@@ -34,6 +36,8 @@ struct frame_options {
 	bool inlines;
 	/* Each line of a function is a frame. Without `inlines`, it is the innermost line. */
 	bool lines;
+	/* Each address in a function is a frame. */
+	bool addresses;
 };
 
 /* Names each location, one object to a worker. */

@@ -7,7 +7,8 @@ static void name_stacks(struct profile *profile, struct counter *counter)
 	intern_freeze(&counter->locations.all);
 
 	struct frame_options naming = { profile->options.detail & DETAIL_INLINE,
-					profile->options.detail & DETAIL_LINE };
+					profile->options.detail & DETAIL_LINE,
+					profile->options.detail & DETAIL_ADDRESS };
 	struct frame_runs runs = frames_name(&profile->frames, &counter->locations,
 					     profile->session->objects, naming);
 	AUTO_FREE bool *wanted = xcalloc(profile->contexts.count, sizeof(*wanted));

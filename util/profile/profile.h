@@ -22,9 +22,10 @@ enum profile_detail {
 	/* Count each branch of a sample once, as a stack of its source and its target. */
 	DETAIL_BRANCH = 1 << 4,
 	DETAIL_BRANCH_FLAGS = 1 << 5,
-	/* As in struct frame_options. Both need DETAIL_SYMBOL. */
+	/* As in struct frame_options. They need DETAIL_SYMBOL. */
 	DETAIL_INLINE = 1 << 6,
 	DETAIL_LINE = 1 << 7,
+	DETAIL_ADDRESS = 1 << 8,
 };
 
 struct profile_options {

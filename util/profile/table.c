@@ -50,7 +50,7 @@ static bool tells_all_frames_apart(const struct table_basis *basis, enum key_sco
 {
 	vec_for_each(key, basis->options.keys)
 		if ((*key)->scope == scope && (*key)->detail & DETAIL_SYMBOL)
-			return !(basis->profile->options.detail & DETAIL_LINE);
+			return !(basis->profile->options.detail & (DETAIL_LINE | DETAIL_ADDRESS));
 	return false;
 }
 
