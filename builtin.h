@@ -12,5 +12,6 @@ builtin cmd_sched;
 builtin cmd_script;
 builtin cmd_stat;
 builtin cmd_evlist;
+builtin cmd_inject;
 builtin cmd_record;
 builtin cmd_version;

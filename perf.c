@@ -18,6 +18,7 @@ static const struct command {
 	{ "buildid-list", cmd_buildid_list, "List the build-ids in a recording" },
 	{ "evlist", cmd_evlist, "List the events in a recording" },
 	{ "help", cmd_help, "Show the options of a command" },
+	{ "inject", cmd_inject, "Make a recording stand on its own, or fit to share" },
 	{ "record", cmd_record,
 	  "Sample a command, running tasks or the whole system into perf.data" },
 	{ "report", cmd_report, "Show where the samples of a recording fell" },

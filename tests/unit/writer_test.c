@@ -27,22 +27,28 @@ static void write_recording(int fd, struct form form)
 	CLEANUP(output_deinit) struct output records = output_for_memory();
 	CLEANUP(event_list_deinit) struct event_list events = {};
 	CLEANUP(writer_deinit) struct writer writer;
-	struct counter opened[] = { { .event = 0, .id = 70 }, { .event = 1, .id = 71 } };
-	struct counters counters = { .events = &events, .all = { opened, 2, 2 } };
+	CLEANUP(recording_deinit) struct recording recording = {};
+	const u64 ids[] = { 70, 71 };
 
 	assert_ok(event_list_parse(&events, "pair{faults:u,cs}"));
-	vec_for_each(event, &events)
-		event->attr.sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP;
+	for (size_t i = 0; i < ARRAY_SIZE(ids); i++) {
+		struct perf_event_attr *attr = &events.items[i].attr;
+
+		attr->sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP;
+		assert_ok(recording_add_event(&recording, cursor_over(attr, sizeof(*attr), false), cursor_over(&ids[i], sizeof(u64), false)));
+		recording.events.items[i]->name = events.items[i].name;
+	}
 	for (u64 i = 0; i < SAMPLES; i++) {
 		size_t start = put_record_start(&records, PERF_RECORD_SAMPLE, 0);
 
-		put_u64(&records, opened[i % 2].id);
+		put_u64(&records, ids[i % 2]);
 		put_u64(&records, ip_of(i));
 		put_record_end(&records, start);
 	}
 	writer_init(&writer, &destination, form.zstd_level);
 	features_add_build_id(&writer.features, "/early", &(struct build_id){ { 1, 2 }, 8 }, 0);
-	assert_ok(writer_start(&writer, &counters));
+	assert_ok(features_describe_events(&writer.features, &events));
+	assert_ok(writer_start(&writer, &recording));
 	assert_ok(writer_add_records(&writer, records.start, output_size(&records)));
 	features_add_build_id(&writer.features, "/late", &(struct build_id){ { 3 }, 20 }, 0);
 	if (form.finished)

@@ -52,6 +52,15 @@ static inline void output_clear(struct output *out)
 	out->at = out->start;
 }
 
+/* Moves what was written to memory into a new output, and leaves this one empty. */
+static inline struct output output_take(struct output *out)
+{
+	struct output taken = *out;
+
+	*out = output_for_memory();
+	return taken;
+}
+
 /* What was written to memory, as a string that lasts until the next write. */
 static inline const char *output_string(struct output *out)
 {

@@ -5,7 +5,7 @@
 
 #include "util/base/output.h"
 
-/* The whole records of one pass over the rings, as one run for each CPU. */
+/* The whole records of one pass over the rings, as one run for each ring. */
 struct batch {
 	struct output records;
 	/* No later record is older than any that came before the previous round's end. */

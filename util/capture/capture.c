@@ -2,18 +2,27 @@
 #include "util/capture/capture.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <signal.h>
 #include <sys/signalfd.h>
 
 #include "util/base/log.h"
 #include "util/capture/sampling.h"
 
-/* Half a ring is left when we are woken: 50 ms of the deepest chains at 20 kHz. */
-#define DEFAULT_RING_SIZE ((size_t)2 << 20)
-#define SMALLEST_DEFAULT_RING_SIZE ((size_t)512 << 10)
-#define DEFAULT_RING_BUDGET ((size_t)64 << 20)
 /* A program that never stops making threads would otherwise keep us attaching for ever. */
 #define MAX_ATTACH_PASSES 8
+
+/* A ring has the usual size until all of them together would exceed the budget. */
+struct ring_sizes {
+	size_t usual;
+	size_t smallest;
+	size_t budget;
+};
+
+/* Half a ring is left when we are woken: 50 ms of the deepest chains at 20 kHz. */
+static const struct ring_sizes plain_rings = { 2 << 20, 512 << 10, 64 << 20 };
+/* From 125 ms down to 30 ms of stack copies at the default size and rate. */
+static const struct ring_sizes stack_rings = { 16 << 20, 4 << 20, 256 << 20 };
 
 static struct error *open_on_task(struct capture *capture, s32 tid, const number_set *online)
 {
@@ -61,19 +70,86 @@ static struct error *attach(struct capture *capture, const number_set *online)
 	return NULL;
 }
 
-static struct error *map_rings(struct capture *capture, size_t cpu_count)
+static size_t choose_ring_size(const struct capture_options *options, size_t cpu_count)
 {
-	size_t asked = capture->options->ring_size;
-	size_t size = DEFAULT_RING_SIZE;
+	const struct ring_sizes *sizes = sampling_copies_stacks(options) ? &stack_rings : &plain_rings;
+	size_t size = sizes->usual;
 
-	while (size > SMALLEST_DEFAULT_RING_SIZE && size * cpu_count > DEFAULT_RING_BUDGET)
+	while (size > sizes->smallest && size * cpu_count > sizes->budget)
 		size /= 2;
-	TRY(rings_map(&capture->rings, &capture->counters, asked ?: capture->options->default_ring_size ?: size));
-	if (capture->rings.size < asked)
-		log_warning(
-			"the ring buffers have %zu KiB each, not %zu KiB, to fit the memory that "
+	return options->ring_size ?: options->default_ring_size ?: size;
+}
+
+static struct error *open_counters(struct capture *capture, const number_set *online, size_t ring_size)
+{
+	counters_init(&capture->counters, &capture->options->events);
+	TRY(target_has_tasks(&capture->options->target)
+		    ? attach(capture, online)
+		    : open_on_task(capture, capture->measured_pid ?: ALL_TASKS, online));
+	if (!capture->counters.all.count)
+		return error_new("the tasks to measure have already exited");
+	return rings_map(&capture->rings, &capture->counters, capture->tracker, ring_size);
+}
+
+static void close_counters(struct capture *capture)
+{
+	overlap_deinit(&capture->overlap);
+	rings_deinit(&capture->rings);
+	counters_deinit(&capture->counters);
+	capture->counters = (struct counters){};
+}
+
+/* Only mapping the rings shows how large they may be, and by then the rate is fixed. */
+static struct error *open_to_fit(struct capture *capture, const number_set *online)
+{
+	struct capture_options *options = capture->options;
+	size_t size = choose_ring_size(options, online->count);
+	bool copies_stacks = sampling_copies_stacks(options);
+	u64 lowered_hz = 0;
+
+	for (;;) {
+		if (copies_stacks)
+			TRY(sampling_fit_rings(options, size, &lowered_hz));
+		TRY(open_counters(capture, online, size));
+		if (!copies_stacks || capture->rings.size == size)
+			break;
+		size = capture->rings.size;
+		close_counters(capture);
+	}
+	if (capture->rings.size < options->ring_size)
+		log_warning("the ring buffers have %zu KiB each, not %" PRIu64 " KiB, to fit the memory that "
 			"this user may lock (ulimit -l)",
-			capture->rings.size / 1024, asked / 1024);
+			capture->rings.size / 1024, options->ring_size / 1024);
+	if (lowered_hz)
+		log_warning("sampling at %" PRIu64 " Hz, so that ring buffers of %zu KiB can keep up with the stacks; "
+			    "raise %s, or set the rate with -F", lowered_hz, size / 1024,
+			    size == options->ring_size ? "-m" : "ulimit -l");
+	return NULL;
+}
+
+static void claim_tracking(struct perf_event_attr *attr, const struct perf_event_attr *tracker)
+{
+	attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = true;
+	attr->mmap_data = tracker->mmap_data;
+	attr->build_id = tracker->build_id;
+	attr->ksymbol = tracker->ksymbol;
+}
+
+static struct error *describe_events(struct capture *capture)
+{
+	const struct event *events = capture->options->events.items;
+	struct recording *recording = &capture->recording;
+
+	for (size_t i = 0; i < capture->tracker; i++) {
+		struct perf_event_attr attr = events[i].attr;
+
+		if (!i)
+			claim_tracking(&attr, &events[capture->tracker].attr);
+		TRY(recording_add_event(recording, cursor_over(&attr, sizeof(attr), false), (struct cursor){}));
+		recording->events.items[i]->name = events[i].name;
+	}
+	vec_for_each(counter, &capture->counters.all)
+		recording_add_id(recording, recording->events.items[counter->event == capture->tracker ? 0 : counter->event], counter->id);
 	return NULL;
 }
 
@@ -91,33 +167,28 @@ struct error *capture_open(struct capture *capture, struct capture_options *opti
 	struct target *target = &options->target;
 	AUTO_VEC number_set online = {};
 
-	*capture = (struct capture){ .options = options };
+	*capture = (struct capture){ .options = options, .recording.name = "the recording" };
 	target->all_cpus |= !*command || options->cgroups.count;
 
 	bool measures_command = !target_has_tasks(target) && !target_is_cpu_wide(target);
 
 	TRY(cpus_online(&online));
 	TRY(target_check(target, &online));
-	TRY(sampling_configure(options, measures_command, &capture->tracker));
+	TRY(sampling_configure(options, measures_command));
+	capture->tracker = options->events.count - 1;
 	if (*command)
 		TRY(workload_fork(&capture->workload, command, stdout_taken));
 	capture->measured_pid = measures_command ? capture->workload.pid : 0;
-	counters_init(&capture->counters, &options->events);
-	TRY(target_has_tasks(target)
-		    ? attach(capture, &online)
-		    : open_on_task(capture, capture->measured_pid ?: ALL_TASKS, &online));
-	if (!capture->counters.all.count)
-		return error_new("the tasks to measure have already exited");
-	TRY(map_rings(capture, online.count));
+	TRY(open_to_fit(capture, &online));
+	TRY(describe_events(capture));
 	return catch_signals(capture);
 }
 
 void capture_deinit(struct capture *capture)
 {
 	workload_deinit(&capture->workload);
-	overlap_deinit(&capture->overlap);
-	rings_deinit(&capture->rings);
-	counters_deinit(&capture->counters);
+	close_counters(capture);
+	recording_deinit(&capture->recording);
 	if (capture->signal_fd > 0)
 		close(capture->signal_fd);
 }
@@ -136,6 +207,8 @@ void capture_enable(const struct capture *capture, bool tracker_only)
 
 struct error *capture_start(struct capture *capture)
 {
-	capture_enable(capture, capture->options->delay_ns);
+	capture_enable(capture, true);
+	if (!capture->options->delay_ns)
+		capture_enable(capture, false);
 	return capture->workload.held ? workload_release(&capture->workload) : NULL;
 }

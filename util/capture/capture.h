@@ -11,12 +11,13 @@
 #include "util/capture/backlog.h"
 #include "util/capture/capture_options.h"
 #include "util/capture/overlap.h"
+#include "util/data/recording.h"
 #include "util/event/rings.h"
 #include "util/event/workload.h"
 
-/* Called on the second thread. An error ends the capture. */
+/* Called on the second thread. It may take the batch's records. An error ends the capture. */
 struct capture_sink {
-	struct error *(*consume)(void *context, const struct batch *batch);
+	struct error *(*consume)(void *context, struct batch *batch);
 	void *context;
 };
 
@@ -39,6 +40,8 @@ struct capture {
 	struct workload workload;
 	/* The position of the event that reports names and maps. */
 	size_t tracker;
+	/* The events, for decoding. The tracker is not one of them: its records pass as the first's. */
+	struct recording recording;
 	/* The workload, if it is what is measured. Otherwise 0. */
 	s32 measured_pid;
 	struct overlap overlap;

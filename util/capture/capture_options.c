@@ -7,6 +7,8 @@
 #include "util/event/event_options.h"
 
 #define MAX_RING_SIZE (UINT64_C(1) << 32)
+/* The most whole words that the size of a record can count. */
+#define MAX_STACK_SIZE (UINT16_MAX / sizeof(u64) * sizeof(u64))
 
 struct keyword {
 	const char *name;
@@ -49,12 +51,6 @@ static const struct keyword branch_filters[] = {
 	{},
 };
 
-enum call_graph {
-	CALL_GRAPH_FP,
-	CALL_GRAPH_LBR,
-	CALL_GRAPH_DWARF
-};
-
 static const struct keyword call_graphs[] = {
 	{ "fp", CALL_GRAPH_FP },
 	{ "lbr", CALL_GRAPH_LBR },
@@ -91,6 +87,15 @@ static struct error *set_frequency(void *field, const char *arg)
 	return strcasecmp(arg, "max") ? set_positive(field, arg) : NULL;
 }
 
+static struct error *set_stack_size(struct capture_options *options, const char *arg)
+{
+	u64 size;
+
+	TRY(parse_size(arg, &size));
+	options->stack_size = (u32)ALIGN_UP(MIN(size, MAX_STACK_SIZE), sizeof(u64));
+	return size ? NULL : error_usage("the size of the stack copy must be above 0");
+}
+
 static struct error *set_call_graph(void *field, const char *arg)
 {
 	CLEANUP(string_list_deinit) string_list words = {};
@@ -100,13 +105,12 @@ static struct error *set_call_graph(void *field, const char *arg)
 
 	TRY(option_set_strings(&words, arg));
 	TRY(parse_keyword(call_graphs, "method", words.items[0], &mode));
-	if (mode == CALL_GRAPH_DWARF)
-		return error_usage("dwarf unwinding is not supported; use fp or lbr");
-	if (words.count > (mode == CALL_GRAPH_FP ? 2U : 1U))
-		return error_usage("'%s' is not fp, fp,DEPTH or lbr", arg);
+	if (words.count > (mode == CALL_GRAPH_LBR ? 1U : 2U))
+		return error_usage("'%s' is not dwarf[,SIZE], fp[,DEPTH] or lbr", arg);
 	if (words.count > 1)
-		TRY(parse_u64(words.items[1], UINT16_MAX, &max_stack));
+		TRY(mode == CALL_GRAPH_DWARF ? set_stack_size(options, words.items[1]) : parse_u64(words.items[1], UINT16_MAX, &max_stack));
 	options->call_chains = true;
+	options->call_graph = (enum call_graph)mode;
 	options->max_stack = (u16)max_stack;
 	if (mode == CALL_GRAPH_LBR)
 		options->branch_filter = PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_CALL_STACK |
@@ -182,8 +186,9 @@ const struct option_spec capture_option_table[] = {
 	OPT_CALL('c', "count", ARG_REQUIRED, "n", period, set_positive,
 		 "take a sample every n events instead"),
 	OPT_FLAG('g', NULL, call_chains, "record call chains"),
-	OPT_ACTION(0, "call-graph", ARG_REQUIRED, "fp[,depth]|lbr", set_call_graph,
-		   "record call chains by this method"),
+	OPT_ACTION(0, "call-graph", ARG_REQUIRED, "dwarf[,size]|fp[,depth]|lbr", set_call_graph,
+		   "record call chains by this method; by default dwarf,32K"),
+	OPT_FLAG(0, "keep-stacks", keep_stacks, "store copies of the stack instead of unwinding them"),
 	OPT_FLAG(0, "user-callchains", user_chains_only, "leave kernel frames out of call chains"),
 	OPT_FLAG(0, "kernel-callchains", kernel_chains_only,
 		 "leave user frames out of call chains"),

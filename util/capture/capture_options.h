@@ -7,6 +7,14 @@
 /* For -F max. */
 #define HIGHEST_FREQUENCY UINT64_MAX
 
+enum call_graph {
+	/* DWARF, except for tracepoints that take every hit. */
+	CALL_GRAPH_AUTO,
+	CALL_GRAPH_FP,
+	CALL_GRAPH_LBR,
+	CALL_GRAPH_DWARF,
+};
+
 /* Zero means the default throughout. */
 struct capture_options {
 	struct event_list events;
@@ -16,7 +24,11 @@ struct capture_options {
 	u64 frequency_hz;
 	u64 period;
 	bool call_chains;
+	enum call_graph call_graph;
 	u16 max_stack;
+	/* The bytes of user stack that a sample copies. */
+	u32 stack_size;
+	bool keep_stacks;
 	bool user_chains_only;
 	bool kernel_chains_only;
 	bool all_user;

@@ -15,10 +15,11 @@ static const struct perf_event_attr *tracker_attr(const struct capture *capture)
 	return &capture->options->events.items[capture->tracker].attr;
 }
 
-static void deliver(struct delivery *delivery, const struct batch *batch)
+static void deliver(struct delivery *delivery, struct batch batch)
 {
 	if (!delivery->error)
-		delivery->error = delivery->sink.consume(delivery->sink.context, batch);
+		delivery->error = delivery->sink.consume(delivery->sink.context, &batch);
+	output_deinit(&batch.records);
 	delivery->failed = delivery->error != NULL;
 }
 
@@ -47,7 +48,7 @@ static void deliver_present_state(struct delivery *delivery)
 		synthesize_name(&synthesis, pid, pid, "perf-exec");
 	else
 		synthesize_tasks(&synthesis, &capture->options->target);
-	deliver(delivery, &(struct batch){ .records = synthesis.records });
+	deliver(delivery, (struct batch){ .records = output_take(&synthesis.records) });
 }
 
 static void add_to_totals(struct delivery *delivery, const struct output *records)
@@ -83,7 +84,7 @@ static void add_to_totals(struct delivery *delivery, const struct output *record
 static void deliver_losses(struct delivery *delivery)
 {
 	struct capture *capture = delivery->capture;
-	CLEANUP(output_deinit) struct output records = output_for_memory();
+	struct output records = output_for_memory();
 	u64 total = 0;
 
 	vec_for_each(counter, &capture->counters.all) {
@@ -106,7 +107,7 @@ static void deliver_losses(struct delivery *delivery)
 		capture->totals.lost = MAX(capture->totals.lost, total);
 	else
 		capture->totals.dropped += total;
-	deliver(delivery, &(struct batch){ .records = records });
+	deliver(delivery, (struct batch){ .records = records });
 }
 
 static void *run_delivery(void *context)
@@ -117,8 +118,7 @@ static void *run_delivery(void *context)
 	for (struct batch batch; backlog_pop(&delivery->backlog, &batch);) {
 		overlap_filter(&delivery->capture->overlap, &batch.records);
 		add_to_totals(delivery, &batch.records);
-		deliver(delivery, &batch);
-		output_deinit(&batch.records);
+		deliver(delivery, batch);
 	}
 	deliver_losses(delivery);
 	return NULL;

@@ -6,8 +6,10 @@
 
 #include "util/base/clock.h"
 #include "util/capture/delivery.h"
+#include "util/capture/raw_stacks.h"
+#include "util/capture/sampling.h"
 
-/* The longest that a record waits in a ring, and so about the most that a kill loses. */
+/* The longest that a record waits in a ring. A sink may hold it for as long again. */
 #define DRAIN_INTERVAL_NS (250 * NSEC_PER_MSEC)
 /*
  * A record gets its time before it appears in a ring, and a virtual CPU can stall in between. A
@@ -24,24 +26,42 @@ struct drain {
 	struct pollfd *polls;
 	u64 round_start_ns;
 	bool round_has_records;
+	bool last_pass_had_records;
+	/* NULL unless samples have stacks to trim. */
+	record_copier *copy;
+	struct decoder decoder;
 	/* 0 once the events are on. */
 	u64 enable_at_ns;
 };
+
+static void copy_trimmed(void *context, struct output *out, const u8 *bytes)
+{
+	struct decoder *decoder = context;
+	struct record record;
+
+	if (decode_record(decoder, bytes, record_event(decoder->recording, bytes), &record))
+		put_trimmed_record(out, &record);
+}
 
 static void drain_rings(struct drain *drain)
 {
 	struct batch batch = { .records = output_for_memory() };
 	bool round_is_due = clock_ns(CLOCK_MONOTONIC) - drain->round_start_ns >= SHORTEST_ROUND_NS;
 
-	rings_drain(&drain->capture->rings, &batch.records);
-	drain->round_has_records |= output_size(&batch.records) > 0;
+	rings_drain(&drain->capture->rings, &batch.records, drain->copy, &drain->decoder);
+
+	bool has_records = output_size(&batch.records);
+
+	drain->round_has_records |= has_records;
 	batch.ends_round = round_is_due && drain->round_has_records;
 	if (batch.ends_round) {
 		drain->round_start_ns = clock_ns(CLOCK_MONOTONIC);
 		drain->round_has_records = false;
 	}
-	if (batch.ends_round || output_size(&batch.records))
+	/* An empty pass tells the sink that nothing older than the last one is still to come. */
+	if (batch.ends_round || has_records || drain->last_pass_had_records)
 		backlog_push(&drain->delivery.backlog, batch);
+	drain->last_pass_had_records = has_records;
 }
 
 /* Starts delayed events when they are due. Returns how long the next wait may be. */
@@ -101,7 +121,7 @@ static bool take_signals(struct capture *capture)
 struct error *capture_run(struct capture *capture, struct capture_sink sink)
 {
 	AUTO_FREE struct pollfd *polls = xcalloc(capture->rings.all.count + 1, sizeof(*polls));
-	struct drain drain = { .capture = capture, .polls = polls, .round_start_ns = clock_ns(CLOCK_MONOTONIC) };
+	struct drain drain = { .capture = capture, .polls = polls, .copy = sampling_copies_stacks(capture->options) ? copy_trimmed : NULL, .decoder.recording = &capture->recording, .round_start_ns = clock_ns(CLOCK_MONOTONIC) };
 	u64 delay_ns = capture->options->delay_ns;
 
 	if (delay_ns)

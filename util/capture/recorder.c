@@ -1,13 +1,15 @@
 #include "util/capture/recorder.h"
 
 #include <inttypes.h>
+#include <sys/utsname.h>
 #include <zstd.h>
 
 #include "util/base/log.h"
 #include "util/base/text.h"
 #include "util/capture/capture.h"
 #include "util/capture/synthesis.h"
-#include "util/data/writer.h"
+#include "util/capture/stage.h"
+
 #include "util/symbol/build_id_read.h"
 
 #define DEFAULT_ZSTD_LEVEL 1
@@ -20,6 +22,9 @@ struct listed_file {
 
 struct recorder {
 	struct writer writer;
+	struct objects *objects;
+	struct tasks tasks;
+	struct stage stage;
 	/* What the build-id feature already lists. */
 	struct strings paths;
 	INTERN(struct listed_file) listed;
@@ -61,6 +66,10 @@ const struct option_spec recorder_option_table[] = {
 
 static void recorder_deinit(struct recorder *recorder)
 {
+	stage_deinit(&recorder->stage);
+	tasks_deinit(&recorder->tasks);
+	if (recorder->objects)
+		objects_destroy(recorder->objects);
 	writer_deinit(&recorder->writer);
 	strings_deinit(&recorder->paths);
 	intern_deinit(&recorder->listed);
@@ -114,25 +123,45 @@ static struct error *write_thread_map(struct writer *writer, const struct target
 	return writer_add_records(writer, &record, sizeof(record));
 }
 
-static struct error *write_batch(void *context, const struct batch *batch)
+static struct error *start_file(struct recorder *recorder, struct capture *capture)
+{
+	struct recording *recording = &capture->recording;
+	struct feature_set *features = &recorder->writer.features;
+	struct utsname system = {};
+
+	uname(&system);
+	vec_push(&recording->build_ids, { KERNEL_NAME, build_id_of_kernel(), PERF_RECORD_MISC_KERNEL });
+	vec_push(&recording->build_ids, { "[vdso]", build_id_of_vdso(), PERF_RECORD_MISC_USER });
+	vec_for_each(entry, &recording->build_ids)
+		list_build_id(recorder, entry->path, entry->id, (u16)entry->cpumode);
+	features_describe_machine(features);
+	TRY(features_describe_events(features, &capture->options->events));
+	TRY(objects_create(&(struct symbol_options){}, system.release, &recorder->objects));
+	tasks_init(&recorder->tasks, recording, recorder->objects);
+
+	struct stage_options options = { .arch = system.machine, .live = true, .keep_stacks = capture->options->keep_stacks };
+
+	TRY(stage_start(&recorder->stage, options, &recorder->tasks, &recorder->writer));
+	return write_thread_map(&recorder->writer, &capture->options->target);
+}
+
+static struct error *write_batch(void *context, struct batch *batch)
 {
 	struct recorder *recorder = context;
 
 	list_mapped_files(recorder, &batch->records);
-	TRY(writer_add_records(&recorder->writer, batch->records.start,
-			       output_size(&batch->records)));
-	return batch->ends_round ? writer_end_round(&recorder->writer) : NULL;
+	return stage_add(&recorder->stage, batch);
 }
 
-static struct error *finish_file(struct writer *writer, const struct capture_totals *totals)
+static struct error *finish_file(struct recorder *recorder, const struct capture_totals *totals)
 {
 	if (totals->samples) {
-		struct output *times = feature_set_add(&writer->features, FEATURE_SAMPLE_TIME);
+		struct output *times = feature_set_add(&recorder->writer.features, FEATURE_SAMPLE_TIME);
 
 		put_u64(times, totals->first_sample_ns);
 		put_u64(times, totals->last_sample_ns);
 	}
-	return writer_finish(writer);
+	return stage_finish(&recorder->stage);
 }
 
 static void tell_result(const struct capture *capture, const struct writer *writer)
@@ -166,14 +195,11 @@ struct error *recorder_run(struct recorder_options *options, char **command)
 	TRY(capture_open(&capture, &options->capture, command, destination.takes_stdout));
 	TRY(destination_create(&destination));
 	writer_init(&recorder.writer, &destination, options->zstd_level);
-	list_build_id(&recorder, KERNEL_NAME, build_id_of_kernel(), PERF_RECORD_MISC_KERNEL);
-	list_build_id(&recorder, "[vdso]", build_id_of_vdso(), PERF_RECORD_MISC_USER);
-	TRY(writer_start(&recorder.writer, &capture.counters));
-	TRY(write_thread_map(&recorder.writer, &options->capture.target));
+	TRY(start_file(&recorder, &capture));
 	TRY(capture_start(&capture));
 	TRY(destination_commit(&destination));
 	TRY(error_context(capture_run(&capture, (struct capture_sink){ write_batch, &recorder })
-				  ?: finish_file(&recorder.writer, &capture.totals),
+				  ?: finish_file(&recorder, &capture.totals),
 			  "the recording ends early"));
 	tell_result(&capture, &recorder.writer);
 	return capture.status ? error_status(capture.status) : NULL;

@@ -1,24 +1,46 @@
 #include "util/capture/sampling.h"
 
 #include <inttypes.h>
+#include <sys/utsname.h>
 
 #include "util/base/log.h"
 #include "util/event/counters.h"
 #include "util/event/event_options.h"
 #include "util/event/event_parse.h"
 #include "util/event/refusal.h"
+#include "util/capture/raw_stacks.h"
+#include "util/unwind/unwind.h"
 
 #define DEFAULT_FREQUENCY_HZ 4000
+#define DEFAULT_STACK_SIZE (32 << 10)
+/* About what a sample holds besides its copy of the stack. */
+#define SAMPLE_OVERHEAD 512
+/* A ring must hold this much, since that is how long we may be kept from a CPU. */
+#define RING_SPAN_MS 25
+/* We are woken when this share of a ring of stacks is full. */
+#define WAKEUP_SHARE 4
+
+static u64 host_register_mask(void)
+{
+	struct utsname system = {};
+
+	uname(&system);
+	return unwind_register_mask(system.machine);
+}
 
 static struct error *check_options(const struct capture_options *options)
 {
 	if (options->frequency_hz && options->period)
 		return error_usage("give either -F or -c, not both");
+	if ((options->call_graph == CALL_GRAPH_DWARF || options->keep_stacks) && !host_register_mask())
+		return error_new("stacks cannot be unwound on this architecture; use --call-graph fp");
 	if (options->all_user && options->all_kernel)
 		return error_usage("give either --all-user or --all-kernel, not both");
 	if (options->user_chains_only && options->kernel_chains_only)
 		return error_usage(
 			"give either --user-callchains or --kernel-callchains, not both");
+	if (options->keep_stacks && (options->call_graph == CALL_GRAPH_FP || options->call_graph == CALL_GRAPH_LBR || options->kernel_chains_only))
+		return error_usage("--keep-stacks goes only with user stacks by -g or --call-graph dwarf");
 	if (options->cgroups.count && target_has_tasks(&options->target))
 		return error_usage("-G measures whole CPUs, and cannot be used with -p or -t");
 	return NULL;
@@ -55,6 +77,34 @@ static void set_rate(struct event *event, const struct capture_options *options,
 		attr->sample_type |= PERF_SAMPLE_PERIOD;
 }
 
+static bool wants_stack_copy(const struct event *event, const struct capture_options *options)
+{
+	if (options->kernel_chains_only)
+		return false;
+	if (options->call_graph != CALL_GRAPH_AUTO || options->keep_stacks)
+		return options->call_graph == CALL_GRAPH_DWARF || options->keep_stacks;
+	/* A tracepoint can fire a million times a second, and no ring holds that many stacks. */
+	return host_register_mask() && (!event->tracepoint || event->attr.freq);
+}
+
+static void set_chains(struct event *event, const struct capture_options *options)
+{
+	struct perf_event_attr *attr = &event->attr;
+
+	attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+	attr->sample_max_stack = options->max_stack;
+	attr->exclude_callchain_kernel = options->user_chains_only || attr->exclude_kernel;
+	attr->exclude_callchain_user = options->kernel_chains_only;
+	if (!wants_stack_copy(event, options))
+		return;
+	attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+	attr->sample_regs_user = host_register_mask();
+	attr->sample_stack_user = options->stack_size ?: DEFAULT_STACK_SIZE;
+	attr->sample_max_stack = (u16)MIN(kernel_setting("perf_event_max_stack", 0), UINT16_MAX);
+	/* Linux perf would show the kernel's user frames ahead of those that it unwinds. */
+	attr->exclude_callchain_user = options->keep_stacks;
+}
+
 static void set_contents(struct event *event, const struct capture_options *options)
 {
 	struct perf_event_attr *attr = &event->attr;
@@ -68,12 +118,8 @@ static void set_contents(struct event *event, const struct capture_options *opti
 		attr->sample_type |= PERF_SAMPLE_RAW;
 	if (options->data_addresses)
 		attr->sample_type |= PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC;
-	if (options->call_chains) {
-		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
-		attr->sample_max_stack = options->max_stack;
-		attr->exclude_callchain_kernel = options->user_chains_only || attr->exclude_kernel;
-		attr->exclude_callchain_user = options->kernel_chains_only;
-	}
+	if (options->call_chains || options->keep_stacks)
+		set_chains(event, options);
 	if (options->branch_filter) {
 		attr->sample_type |= PERF_SAMPLE_BRANCH_STACK;
 		attr->branch_sample_type = options->branch_filter;
@@ -97,28 +143,22 @@ static void set_leader_sampling(struct event *event)
 	}
 }
 
-/* The tracker must see every task and CPU that any event does, from the very start. */
-static bool needs_own_tracker(const struct capture_options *options)
+/* It sees every task and CPU that any event does, from the start, and wakes us for each record. */
+static struct error *add_tracker(struct capture_options *options)
 {
-	const struct event *first = &options->events.items[0];
+	TRY(event_list_parse(&options->events, "dummy:u"));
 
-	return options->delay_ns || options->target.cpus.count || options->cgroups.count ||
-	       (first->sample_read && first->group_size < options->events.count);
-}
+	struct perf_event_attr *attr = &vec_last(&options->events)->attr;
 
-static struct error *add_tracker(struct event_list *events)
-{
-	TRY(event_list_parse(events, "dummy:u"));
-	vec_last(events)->attr.sample_period = 1;
-	return NULL;
-}
-
-static void set_tracking(struct perf_event_attr *attr, const struct capture_options *options)
-{
+	attr->sample_period = 1;
+	attr->watermark = true;
+	attr->wakeup_watermark = 1;
 	attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = true;
-	attr->mmap_data = options->data_addresses;
+	/* Linux perf finds unwind tables through the maps of data. */
+	attr->mmap_data = options->data_addresses || options->keep_stacks;
 	attr->build_id = kernel_knows_flags((struct perf_event_attr){ .build_id = true });
 	attr->ksymbol = kernel_knows_flags((struct perf_event_attr){ .ksymbol = true });
+	return NULL;
 }
 
 static u64 shared_sample_type(const struct capture_options *options)
@@ -136,12 +176,12 @@ static u64 shared_sample_type(const struct capture_options *options)
 	return type;
 }
 
-static void set_shared(struct capture_options *options, bool on_exec, size_t tracker)
+static void set_shared(struct capture_options *options, bool on_exec, u64 sample_type)
 {
 	const struct target *target = &options->target;
 	bool counts_lost =
 		kernel_knows_flags((struct perf_event_attr){ .read_format = PERF_FORMAT_LOST });
-	u64 sample_type = shared_sample_type(options);
+	size_t tracker = options->events.count - 1;
 
 	for (size_t i = 0; i < options->events.count; i++) {
 		struct event *event = &options->events.items[i];
@@ -163,7 +203,7 @@ static void set_shared(struct capture_options *options, bool on_exec, size_t tra
 	}
 }
 
-struct error *sampling_configure(struct capture_options *options, bool on_exec, size_t *tracker)
+struct error *sampling_configure(struct capture_options *options, bool on_exec)
 {
 	struct event_list *events = &options->events;
 
@@ -179,10 +219,48 @@ struct error *sampling_configure(struct capture_options *options, bool on_exec, 
 		set_contents(event, options);
 	}
 	events->items[0].attr.context_switch = options->switch_events;
-	*tracker = needs_own_tracker(options) ? events->count : 0;
-	if (*tracker)
-		TRY(add_tracker(events));
-	set_tracking(&events->items[*tracker].attr, options);
-	set_shared(options, on_exec, *tracker);
+	
+	u64 sample_type = shared_sample_type(options);
+
+	TRY(add_tracker(options));
+	set_shared(options, on_exec, sample_type);
+	return NULL;
+}
+
+bool sampling_copies_stacks(const struct capture_options *options)
+{
+	vec_for_each(event, &options->events)
+		if (attr_copies_stack(&event->attr))
+			return true;
+	return false;
+}
+
+struct error *sampling_fit_rings(struct capture_options *options, size_t ring_size, u64 *lowered_hz)
+{
+	const struct event *tracker = vec_last(&options->events);
+	u64 bytes_per_tick = 0;
+
+	vec_for_each(event, &options->events) {
+		u64 size = event->attr.sample_stack_user + SAMPLE_OVERHEAD;
+
+		if (attr_copies_stack(&event->attr) && size > ring_size)
+			return error_new("a ring buffer of %zu KiB cannot hold one copy of the stack\n"
+					 "Enlarge it with -m or ulimit -l, or use --call-graph dwarf,SIZE or fp", ring_size / 1024);
+		if (attr_copies_stack(&event->attr) && event->attr.freq)
+			bytes_per_tick += size;
+	}
+
+	u64 fitting_hz = MAX(ring_size * 1000 / (MAX(bytes_per_tick, 1) * RING_SPAN_MS), 1);
+
+	vec_for_each(event, &options->events) {
+		struct perf_event_attr *attr = &event->attr;
+
+		if (event == tracker)
+			continue;
+		attr->watermark = true;
+		attr->wakeup_watermark = (u32)(ring_size / WAKEUP_SHARE);
+		if (attr_copies_stack(attr) && attr->freq && !options->frequency_hz && attr->sample_freq > fitting_hz)
+			attr->sample_freq = *lowered_hz = fitting_hz;
+	}
 	return NULL;
 }

@@ -7,9 +7,14 @@
 #include "util/capture/capture_options.h"
 
 /*
- * Completes options->events. *tracker gets the position of the event that reports names and maps:
- * the first, or an added dummy where the first would miss some. With `on_exec`, the events start
- * when their task calls exec.
+ * Completes options->events, and adds as the last one the tracker, which reports names and maps.
+ * With `on_exec`, the events start when their task calls exec.
  */
-MUST_CHECK struct error *sampling_configure(struct capture_options *options, bool on_exec,
-					    size_t *tracker);
+MUST_CHECK struct error *sampling_configure(struct capture_options *options, bool on_exec);
+
+bool sampling_copies_stacks(const struct capture_options *options);
+/*
+ * Suits the events that copy stacks to rings of a size. *lowered_hz gets their rate if the default
+ * was too high for such rings.
+ */
+MUST_CHECK struct error *sampling_fit_rings(struct capture_options *options, size_t ring_size, u64 *lowered_hz);

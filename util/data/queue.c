@@ -8,17 +8,11 @@
 /* Each record's size leads to the next, so without this the loop waits on memory at every step. */
 #define PREFETCH_DISTANCE 2048
 
-/* Without times on maps and names, only the stored order tells which samples they apply to. */
 static bool orders_by_time(const struct queue *queue)
 {
 	const struct recording *recording = queue->stream.recording;
 
-	if (queue->as_stored)
-		return false;
-	vec_for_each(event, &recording->events)
-		if ((*event)->in_trailer.time)
-			return true;
-	return !recording->events.count;
+	return !queue->as_stored && (recording_has_times(recording) || !recording->events.count);
 }
 
 static struct error *read_tool_record(struct queue *queue, const u8 *bytes)

@@ -161,3 +161,11 @@ bool recording_has_field(const struct recording *recording, u64 sample_type)
 			return true;
 	return false;
 }
+
+bool recording_has_times(const struct recording *recording)
+{
+	vec_for_each(event, &recording->events)
+		if ((*event)->in_trailer.time)
+			return true;
+	return false;
+}

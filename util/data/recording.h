@@ -117,3 +117,5 @@ void recording_add_id(struct recording *recording, struct recorded_event *event,
 struct recorded_event *recording_event_of_id(const struct recording *recording, u64 id);
 /* Whether any event's samples have any of these PERF_SAMPLE_* fields. */
 bool recording_has_field(const struct recording *recording, u64 sample_type);
+/* Without times on maps and names, only the stored order tells which samples they apply to. */
+bool recording_has_times(const struct recording *recording);

@@ -75,22 +75,22 @@ static void describe_compression(struct writer *writer, u64 ratio)
 	output_bytes(out, fields, sizeof(fields));
 }
 
-static void put_file_attrs(struct writer *writer, const struct counters *counters)
+static void put_file_attrs(struct writer *writer, const struct recording *recording)
 {
-	const struct event_list *events = counters->events;
-	AUTO_FREE struct file_section *ids = xcalloc(events->count, sizeof(*ids));
+	size_t count = recording->events.count;
+	AUTO_FREE struct file_section *ids = xcalloc(count, sizeof(*ids));
 	struct output *out = &writer->pending;
 	struct file_header *header = &writer->header;
 
-	for (size_t i = 0; i < events->count; i++) {
+	for (size_t i = 0; i < count; i++) {
 		ids[i].offset = output_size(out);
-		ids[i].size = put_event_ids(out, counters, i) * sizeof(u64);
+		put_event_ids(out, recording->events.items[i]);
+		ids[i].size = output_size(out) - ids[i].offset;
 	}
-	header->attr_size = events->items[0].attr.size + sizeof(*ids);
-	header->attrs =
-		(struct file_section){ output_size(out), events->count * header->attr_size };
-	for (size_t i = 0; i < events->count; i++) {
-		output_bytes(out, &events->items[i].attr, events->items[i].attr.size);
+	header->attr_size = WRITTEN_ATTR_SIZE + sizeof(*ids);
+	header->attrs = (struct file_section){ output_size(out), count * header->attr_size };
+	for (size_t i = 0; i < count; i++) {
+		put_attr(out, recording->events.items[i]);
 		output_bytes(out, &ids[i], sizeof(*ids));
 	}
 }
@@ -131,40 +131,33 @@ static void put_early_features(struct writer *writer)
 	}
 }
 
-static void put_file_start(struct writer *writer, const struct counters *counters)
+static void put_file_start(struct writer *writer, const struct recording *recording)
 {
 	struct file_header *header = &writer->header;
 
 	*header = (struct file_header){ .magic = FILE_MAGIC, .size = sizeof(*header) };
 	output_bytes(&writer->pending, header, sizeof(*header));
-	put_file_attrs(writer, counters);
+	put_file_attrs(writer, recording);
 	put_early_features(writer);
 	header->data.offset = output_size(&writer->pending);
 	memcpy(writer->pending.start, header, sizeof(*header));
 }
 
-static struct error *put_pipe_attr(struct output *out, const struct counters *counters,
-				   size_t index)
+static struct error *put_pipe_attr(struct output *out, const struct recorded_event *event)
 {
-	const struct event *event = &counters->events->items[index];
 	size_t start = put_record_start(out, RECORD_HEADER_ATTR, 0);
 
-	output_bytes(out, &event->attr, event->attr.size);
-
-	size_t ids_at = output_size(out);
-	size_t count = put_event_ids(out, counters, index);
-	u64 first_id = 0;
-
-	memcpy(&first_id, out->start + ids_at, count ? sizeof(first_id) : 0);
+	put_attr(out, event);
+	put_event_ids(out, event);
 	if (!put_record_end(out, start))
 		return error_new("%s is open %zu times, too many for the pipe format; "
 				 "record to a file instead",
-				 event->name, count);
+				 event->name, event->ids.count);
 
 	/* The feature that has the names can be too long for a record. */
 	start = put_record_start(out, RECORD_EVENT_UPDATE, 0);
 	put_u64(out, EVENT_UPDATE_NAME);
-	put_u64(out, first_id);
+	put_u64(out, event->ids.count ? event->ids.items[0] : 0);
 	put_padded(out, event->name);
 	put_record_end(out, start);
 	return NULL;
@@ -180,7 +173,7 @@ static void put_pipe_feature(struct output *out, u32 feature, const struct outpu
 	put_record_end(out, start);
 }
 
-static struct error *put_pipe_start(struct writer *writer, const struct counters *counters)
+static struct error *put_pipe_start(struct writer *writer, const struct recording *recording)
 {
 	struct feature_set *features = &writer->features;
 	struct output *tracing = &features->sections[FEATURE_TRACING_DATA];
@@ -188,8 +181,8 @@ static struct error *put_pipe_start(struct writer *writer, const struct counters
 
 	put_u64(out, FILE_MAGIC);
 	put_u64(out, PIPE_HEADER_SIZE);
-	for (size_t i = 0; i < counters->events->count; i++)
-		TRY(put_pipe_attr(out, counters, i));
+	vec_for_each(event, &recording->events)
+		TRY(put_pipe_attr(out, *event));
 	/* The two features before this one have records of their own. */
 	for (u32 i = FEATURE_HOSTNAME; i < END_OF_FEATURES; i++)
 		if (features->present[i])
@@ -207,16 +200,15 @@ static struct error *put_pipe_start(struct writer *writer, const struct counters
 	return NULL;
 }
 
-struct error *writer_start(struct writer *writer, const struct counters *counters)
+struct error *writer_start(struct writer *writer, const struct recording *recording)
 {
-	features_describe_machine(&writer->features);
-	TRY(features_describe_events(&writer->features, counters));
+	features_name_events(&writer->features, recording);
 	if (writer->zstd)
 		describe_compression(writer, 0);
 	if (writer->destination->is_stream)
-		TRY(put_pipe_start(writer, counters));
+		TRY(put_pipe_start(writer, recording));
 	else
-		put_file_start(writer, counters);
+		put_file_start(writer, recording);
 	return write_pending(writer);
 }
 
@@ -254,12 +246,12 @@ struct error *writer_end_round(struct writer *writer)
 	return write_bytes(writer, &record, sizeof(record));
 }
 
-/* The feature table, then the sections that are not already in the file as they are now. */
+/* The feature table and a spare entry, then the sections that are not already in the file as they are now. */
 static void put_late_features(struct writer *writer)
 {
 	const struct feature_set *features = &writer->features;
 	CLEANUP(output_deinit) struct output late = output_for_memory();
-	u64 late_offset = writer->size + count_features(features) * sizeof(struct file_section);
+	u64 late_offset = writer->size + (count_features(features) + 1) * sizeof(struct file_section);
 
 	for (u32 i = 0; i < FEATURE_BITS; i++) {
 		const struct output *contents = &features->sections[i];
@@ -275,7 +267,13 @@ static void put_late_features(struct writer *writer)
 		output_bytes(&writer->pending, &section, sizeof(section));
 		writer->header.features[i / 64] |= UINT64_C(1) << i % 64;
 	}
+	output_repeat(&writer->pending, '\0', sizeof(struct file_section));
 	put_section(&writer->pending, &late);
+}
+
+static struct error *write_at(struct writer *writer, const void *bytes, size_t size, u64 offset)
+{
+	return pwrite(writer->destination->fd, bytes, size, (off_t)offset) == (ssize_t)size ? NULL : write_error(writer, errno);
 }
 
 struct error *writer_finish(struct writer *writer)
@@ -294,12 +292,25 @@ struct error *writer_finish(struct writer *writer)
 	}
 	put_late_features(writer);
 
-	struct error *error = write_pending(writer);
+	struct error *error = write_pending(writer) ?: write_at(writer, header, sizeof(*header), 0);
 
-	if (!error && pwrite(fd, header, sizeof(*header), 0) != sizeof(*header))
-		error = write_error(writer, errno);
 	/* In an unfinished file, whatever follows the data would be taken for records. */
 	if (error)
 		(void)!ftruncate(fd, (off_t)(header->data.offset + header->data.size));
+	return error;
+}
+
+struct error *writer_add_names(struct writer *writer, const struct output *names)
+{
+	struct file_header *header = &writer->header;
+	struct file_section section = { writer->size, output_size(names) };
+	u64 entry_at = header->data.offset + header->data.size + count_features(&writer->features) * sizeof(section);
+
+	header->features[FEATURE_NAMES / 64] |= UINT64_C(1) << FEATURE_NAMES % 64;
+
+	struct error *error = write_bytes(writer, names->start, section.size) ?: write_at(writer, &section, sizeof(section), entry_at) ?: write_at(writer, header, sizeof(*header), 0);
+
+	if (error)
+		(void)!ftruncate(writer->destination->fd, (off_t)section.offset);
 	return error;
 }

@@ -28,8 +28,8 @@ struct writer {
 void writer_init(struct writer *writer, const struct destination *destination, u32 zstd_level);
 void writer_deinit(struct writer *writer);
 
-/* Writes everything that comes before the records. */
-MUST_CHECK struct error *writer_start(struct writer *writer, const struct counters *counters);
+/* Writes everything that comes before the records: the events of `recording`, and the features. */
+MUST_CHECK struct error *writer_start(struct writer *writer, const struct recording *recording);
 /* Appends whole records. */
 MUST_CHECK struct error *writer_add_records(struct writer *writer, const void *records,
 					    size_t size);
@@ -40,3 +40,8 @@ MUST_CHECK struct error *writer_end_round(struct writer *writer);
  * stream carries no late features. After an error the file is unfinished but readable.
  */
 MUST_CHECK struct error *writer_finish(struct writer *writer);
+/*
+ * Adds the names to a finished file, whose other features must all have lower numbers. After
+ * an error, or a kill at any moment, the file is as it was.
+ */
+MUST_CHECK struct error *writer_add_names(struct writer *writer, const struct output *names);

@@ -112,31 +112,30 @@ void features_describe_machine(struct feature_set *features)
 	describe_command_line(features);
 }
 
-size_t put_event_ids(struct output *out, const struct counters *counters, size_t event)
+void put_attr(struct output *out, const struct recorded_event *event)
 {
-	size_t count = 0;
+	struct perf_event_attr attr = event->attr;
 
-	vec_for_each(counter, &counters->all)
-		if (counter->event == event) {
-			put_u64(out, counter->id);
-			count++;
-		}
-	return count;
+	attr.size = WRITTEN_ATTR_SIZE;
+	output_bytes(out, &attr, WRITTEN_ATTR_SIZE);
 }
 
-static void describe_names(struct output *out, const struct counters *counters)
+void put_event_ids(struct output *out, const struct recorded_event *event)
 {
-	CLEANUP(output_deinit) struct output ids = output_for_memory();
-	const struct event_list *events = counters->events;
+	output_bytes(out, event->ids.items, event->ids.count * sizeof(u64));
+}
 
-	put_u32(out, (u32)events->count);
-	put_u32(out, events->items[0].attr.size);
-	for (size_t i = 0; i < events->count; i++) {
-		output_clear(&ids);
-		output_bytes(out, &events->items[i].attr, events->items[i].attr.size);
-		put_u32(out, (u32)put_event_ids(&ids, counters, i));
-		put_string(out, events->items[i].name);
-		output_bytes(out, ids.start, output_size(&ids));
+void features_name_events(struct feature_set *features, const struct recording *recording)
+{
+	struct output *out = feature_set_add(features, FEATURE_EVENT_DESC);
+
+	put_u32(out, (u32)recording->events.count);
+	put_u32(out, WRITTEN_ATTR_SIZE);
+	vec_for_each(event, &recording->events) {
+		put_attr(out, *event);
+		put_u32(out, (u32)(*event)->ids.count);
+		put_string(out, (*event)->name);
+		put_event_ids(out, *event);
 	}
 }
 
@@ -181,12 +180,11 @@ static void describe_clock(struct feature_set *features, clockid_t clock)
 }
 
 struct error *features_describe_events(struct feature_set *features,
-				       const struct counters *counters)
+				       const struct event_list *events)
 {
-	const struct event_list *events = counters->events;
 	const struct perf_event_attr *first = &events->items[0].attr;
 
-	describe_names(feature_set_add(features, FEATURE_EVENT_DESC), counters);
+	
 	describe_groups(features, events);
 	if (first->use_clockid)
 		describe_clock(features, first->clockid);

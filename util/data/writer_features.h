@@ -3,8 +3,11 @@
 
 #include "util/base/build_id.h"
 #include "util/base/output.h"
-#include "util/data/format.h"
-#include "util/event/counters.h"
+#include "util/data/recording.h"
+#include "util/event/event.h"
+
+/* Linux perf 6.1 refuses longer attrs. */
+#define WRITTEN_ATTR_SIZE PERF_ATTR_SIZE_VER7
 
 /* A zeroed set is empty. */
 struct feature_set {
@@ -18,16 +21,16 @@ void feature_set_deinit(struct feature_set *features);
 
 /* The host, its kernel and CPUs, our version, and this process's command line. */
 void features_describe_machine(struct feature_set *features);
-/* The events' names and groups, their clock, and the formats of tracepoints. */
-MUST_CHECK struct error *features_describe_events(struct feature_set *features,
-						  const struct counters *counters);
+void features_name_events(struct feature_set *features, const struct recording *recording);
+/* The events' groups, their clock, and the formats of tracepoints. */
+MUST_CHECK struct error *features_describe_events(struct feature_set *features, const struct event_list *events);
 void features_add_build_id(struct feature_set *features, const char *path,
 			   const struct build_id *id, u16 cpumode);
 
 /* The TRACING_DATA section for the tracepoints among `events`. */
 MUST_CHECK struct error *put_tracing_data(struct output *out, const struct event_list *events);
-/* The ids of one event's counters. Returns how many there were. */
-size_t put_event_ids(struct output *out, const struct counters *counters, size_t event);
+void put_attr(struct output *out, const struct recorded_event *event);
+void put_event_ids(struct output *out, const struct recorded_event *event);
 
 static inline void put_u32(struct output *out, u32 value)
 {

@@ -1,20 +1,39 @@
 #include "util/event/rings.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+
+/* With less memory to lock, the tracker's ring gives way last: a lost map spoils every sample. */
+#define TRACKER_SHARE 16
+#define SMALLEST_TRACKER_SIZE ((size_t)64 << 10)
+#define LONGEST_TRACKER_RECORD (PATH_MAX + 128)
+
+static size_t ring_size(const struct rings *rings, const struct ring *ring)
+{
+	size_t size = rings->size;
+
+	return ring->is_tracker ? MAX(size / TRACKER_SHARE, MIN(size, SMALLEST_TRACKER_SIZE)) : size;
+}
+
+static bool writes_to(const struct rings *rings, const struct counter *counter, const struct ring *ring)
+{
+	return counter->cpu == ring->cpu && (counter->event == rings->tracker) == ring->is_tracker;
+}
 
 static void unmap_all(struct rings *rings)
 {
 	vec_for_each(ring, &rings->all)
 		if (ring->control)
-			munmap(TAKE(ring->control), rings->size + (size_t)getpagesize());
+			munmap(TAKE(ring->control), ring_size(rings, ring) + (size_t)getpagesize());
 }
 
 void rings_deinit(struct rings *rings)
 {
 	unmap_all(rings);
 	vec_deinit(&rings->all);
+	output_deinit(&rings->joined);
 }
 
 /* Returns 0 or an errno. */
@@ -22,7 +41,7 @@ static int map_all(struct rings *rings)
 {
 	vec_for_each(ring, &rings->all) {
 		void *memory =
-			mmap(NULL, rings->size + (size_t)getpagesize(), PROT_READ | PROT_WRITE,
+			mmap(NULL, ring_size(rings, ring) + (size_t)getpagesize(), PROT_READ | PROT_WRITE,
 			     MAP_SHARED, ring_poll_fd(rings, ring), 0);
 
 		if (memory == MAP_FAILED) {
@@ -50,20 +69,27 @@ static struct error *map_largest(struct rings *rings)
 	return errnum ? error_errno(errnum, "cannot map a ring buffer") : NULL;
 }
 
-struct error *rings_map(struct rings *rings, const struct counters *counters, size_t size)
+static size_t place_of(const struct rings *rings, const struct counter *counter)
 {
-	AUTO_VEC VEC(const struct counter *) owner_on_cpu = {};
+	return 2 * (size_t)counter->cpu + (counter->event == rings->tracker);
+}
 
-	*rings = (struct rings){ .counters = counters, .size = size };
-	vec_for_each(counter, &counters->all)
-		if (!*vec_at_grown(&owner_on_cpu, counter->cpu)) {
-			owner_on_cpu.items[counter->cpu] = counter;
-			vec_push(&rings->all,
-				 { NULL, counter->cpu, (size_t)(counter - counters->all.items) });
+struct error *rings_map(struct rings *rings, const struct counters *counters, size_t tracker, size_t size)
+{
+	AUTO_VEC VEC(const struct counter *) owners = {};
+
+	*rings = (struct rings){ .counters = counters, .tracker = tracker, .size = size, .joined = output_for_memory() };
+	vec_for_each(counter, &counters->all) {
+		const struct counter **owner = vec_at_grown(&owners, place_of(rings, counter));
+
+		if (!*owner) {
+			*owner = counter;
+			vec_push(&rings->all, { NULL, counter->cpu, counter->event == tracker, (size_t)(counter - counters->all.items) });
 		}
+	}
 	TRY(map_largest(rings));
 	vec_for_each(counter, &counters->all) {
-		const struct counter *owner = *vec_at_grown(&owner_on_cpu, counter->cpu);
+		const struct counter *owner = *vec_at_grown(&owners, place_of(rings, counter));
 
 		if (counter != owner && ioctl(counter->fd, PERF_EVENT_IOC_SET_OUTPUT, owner->fd))
 			return error_errno(errno, "cannot send %s to the ring buffer of CPU %u",
@@ -73,19 +99,51 @@ struct error *rings_map(struct rings *rings, const struct counters *counters, si
 	return NULL;
 }
 
-void rings_drain(struct rings *rings, struct output *out)
+static const u8 *ring_at(const struct perf_event_mmap_page *control, u64 position)
+{
+	return (const u8 *)control + control->data_offset + (position & (control->data_size - 1));
+}
+
+static size_t room_before_wrap(const struct perf_event_mmap_page *control, u64 position)
+{
+	return control->data_size - (position & (control->data_size - 1));
+}
+
+static void put_stretch(struct output *out, const struct perf_event_mmap_page *control, u64 position, size_t size)
+{
+	size_t first = MIN(size, room_before_wrap(control, position));
+
+	output_bytes(out, ring_at(control, position), first);
+	output_bytes(out, ring_at(control, 0), size - first);
+}
+
+/* The record at the tail, in one piece. Records are aligned, so a header never wraps. */
+static const struct perf_event_header *oldest_record(struct rings *rings, const struct perf_event_mmap_page *control)
+{
+	const struct perf_event_header *record = (const void *)ring_at(control, control->data_tail);
+
+	if (record->size <= room_before_wrap(control, control->data_tail))
+		return record;
+	output_clear(&rings->joined);
+	put_stretch(&rings->joined, control, control->data_tail, record->size);
+	return (const void *)rings->joined.start;
+}
+
+void rings_drain(struct rings *rings, struct output *out, record_copier *copy, void *context)
 {
 	vec_for_each(ring, &rings->all) {
 		struct perf_event_mmap_page *control = ring->control;
-		const u8 *data = (const u8 *)control + control->data_offset;
 		u64 head = __atomic_load_n(&control->data_head, __ATOMIC_ACQUIRE);
-		size_t size = head - control->data_tail;
-		size_t start = control->data_tail & (rings->size - 1);
-		size_t before_wrap = MIN(size, rings->size - start);
 
-		rings->filled_up |= rings->size - size <= UINT16_MAX;
-		output_bytes(out, data + start, before_wrap);
-		output_bytes(out, data, size - before_wrap);
+		rings->filled_up |= control->data_size - (head - control->data_tail) <= (ring->is_tracker ? LONGEST_TRACKER_RECORD : UINT16_MAX);
+		/* Room is given back record by record, in case this thread loses its CPU. */
+		while (copy && control->data_tail != head) {
+			const struct perf_event_header *record = oldest_record(rings, control);
+
+			copy(context, out, (const u8 *)record);
+			__atomic_store_n(&control->data_tail, control->data_tail + record->size, __ATOMIC_RELEASE);
+		}
+		put_stretch(out, control, control->data_tail, head - control->data_tail);
 		__atomic_store_n(&control->data_tail, head, __ATOMIC_RELEASE);
 	}
 }
@@ -104,5 +162,5 @@ void ring_watch_next(const struct rings *rings, struct ring *ring)
 	do
 		ring->watched++;
 	while (ring->watched < counters->all.count &&
-	       counters->all.items[ring->watched].cpu != ring->cpu);
+	       !writes_to(rings, &counters->all.items[ring->watched], ring));
 }

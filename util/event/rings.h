@@ -1,4 +1,7 @@
-/* The kernel's ring buffers: one for each CPU, shared by all the counters on it. */
+/*
+ * The kernel's ring buffers. Each CPU has two: a small one for the tracker, the event that reports
+ * names and maps, and one that all the other counters on it share.
+ */
 #pragma once
 
 #include "util/base/output.h"
@@ -7,29 +10,36 @@
 struct ring {
 	struct perf_event_mmap_page *control;
 	u32 cpu;
-	/* The counter to poll. Any on the CPU will do, until its tasks have all exited. */
+	bool is_tracker;
+	/* The counter to poll. Any of its own will do, until its tasks have all exited. */
 	size_t watched;
 };
 
 struct rings {
 	const struct counters *counters;
 	VEC(struct ring) all;
-	/* The bytes of data in each. */
+	/* The position of the tracker among the events. */
+	size_t tracker;
+	/* The bytes of data in each ring that takes samples. */
 	size_t size;
 	/* A ring has been found without room for the longest record. */
 	bool filled_up;
+	/* Holds a record that wraps around the end of its ring. */
+	struct output joined;
 };
 
 /*
  * Maps rings of `size` bytes, a power of two and at least a page, or of the largest smaller size
  * that this user may lock in memory.
  */
-MUST_CHECK struct error *rings_map(struct rings *rings, const struct counters *counters,
-				   size_t size);
+MUST_CHECK struct error *rings_map(struct rings *rings, const struct counters *counters, size_t tracker, size_t size);
 void rings_deinit(struct rings *rings);
 
-/* Moves the whole records that each ring holds to `out`, one ring after another. */
-void rings_drain(struct rings *rings, struct output *out);
+/* Appends as much of a record to `out` as is wanted. */
+typedef void record_copier(void *context, struct output *out, const u8 *record);
+
+/* Moves the records that each ring holds to `out`, ring by ring, through `copy` if not NULL. */
+void rings_drain(struct rings *rings, struct output *out, record_copier *copy, void *context);
 /* The descriptor to poll for a ring, or -1 when none of its tasks is left. */
 int ring_poll_fd(const struct rings *rings, const struct ring *ring);
 /* Moves on to the ring's next counter, after that descriptor has hung up. */

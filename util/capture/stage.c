@@ -1,0 +1,232 @@
+#include "util/capture/stage.h"
+
+#include <sys/mman.h>
+
+#include "util/base/log.h"
+#include "util/capture/raw_stacks.h"
+#include "util/capture/redact.h"
+#include "util/unwind/unwind.h"
+
+#define WRITE_SIZE ((size_t)1 << 20)
+
+static struct error *start_writer(const struct stage *stage, const struct recording *input)
+{
+	CLEANUP(recording_deinit) struct recording output = { .name = input->name };
+
+	vec_for_each(slot, &input->events) {
+		const struct recorded_event *event = *slot;
+		struct perf_event_attr attr = event->attr;
+
+		if (attr_copies_stack(&attr) && !stage->options.keep_stacks)
+			attr_describe_unwound(&attr);
+		TRY(recording_add_event(&output, cursor_over(&attr, sizeof(attr), false),
+					cursor_over(event->ids.items, event->ids.count * sizeof(u64), false)));
+		(*vec_last(&output.events))->name = event->name;
+	}
+	return writer_start(stage->writer, &output);
+}
+
+struct error *stage_start(struct stage *stage, struct stage_options options, struct tasks *tasks,
+			  struct writer *writer)
+{
+	const struct recording *input = tasks->mappings.recording;
+
+	*stage = (struct stage){ .options = options,
+				 .tasks = tasks,
+				 .writer = writer,
+				 .decoder.recording = input,
+				 .by_time = recording_has_times(input),
+				 .finished = output_for_memory(),
+				 .stores_names = !writer->destination->is_stream };
+	if (recording_has_field(input, PERF_SAMPLE_STACK_USER))
+		stage->unwinder = unwinder_create(tasks, options.arch);
+	if (options.live && stage->stores_names)
+		stage->warmup = warmup_start();
+	return start_writer(stage, input);
+}
+
+void stage_deinit(struct stage *stage)
+{
+	warmup_stop(stage->warmup);
+	if (stage->unwinder)
+		unwinder_destroy(stage->unwinder);
+	decoder_deinit(&stage->decoder);
+	order_deinit(&stage->order);
+	output_deinit(&stage->held);
+	output_deinit(&stage->finished);
+	hits_deinit(&stage->hits);
+	vec_deinit(&stage->chain);
+}
+
+static ALWAYS_INLINE bool add_hit(struct stage *stage, struct address_space *space, u64 runtime_addr, bool is_return)
+{
+	const struct map *map = address_space_find(space, runtime_addr);
+
+	if (map)
+		hits_add(&stage->hits, map->object, runtime_addr - map->bias, is_return);
+	return map;
+}
+
+static void add_chain_hits(struct stage *stage, struct thread *thread, struct chain chain)
+{
+	struct address_space *space = tasks_space(stage->tasks, thread, PERF_RECORD_MISC_USER);
+	bool is_return = false;
+
+	for (size_t i = 0; i < chain.count; i++) {
+		if (chain_is_marker(chain.ips[i]))
+			space = tasks_space(stage->tasks, thread, chain_marker_cpumode(chain.ips[i]));
+		else
+			add_hit(stage, space, chain.ips[i], is_return);
+		is_return = !chain_is_marker(chain.ips[i]);
+	}
+}
+
+/* A branch does not say whose code its ends are in. */
+static void add_branch_hit(struct stage *stage, struct thread *thread, u64 runtime_addr)
+{
+	if (!add_hit(stage, tasks_space(stage->tasks, thread, PERF_RECORD_MISC_USER), runtime_addr, false))
+		add_hit(stage, &stage->tasks->kernel, runtime_addr, false);
+}
+
+static void add_sample_hits(struct stage *stage, struct thread *thread, const struct record *record, struct chain chain)
+{
+	const struct sample *sample = &record->sample;
+
+	add_hit(stage, tasks_space(stage->tasks, thread, record_cpumode(record)), sample->ip, false);
+	add_chain_hits(stage, thread, chain);
+	for (size_t i = 0; i < sample->branch_count; i++) {
+		add_branch_hit(stage, thread, sample->branches[i].from);
+		add_branch_hit(stage, thread, sample->branches[i].to);
+	}
+}
+
+static void take_sample(struct stage *stage, const struct record *record)
+{
+	struct thread *thread = tasks_sampled_thread(stage->tasks, record);
+	struct chain chain = event_has_raw_stacks(record->event)
+				     ? unwinder_chain(stage->unwinder, thread, record)
+				     : sample_chain(record, &stage->chain);
+
+	if (stage->stores_names)
+		add_sample_hits(stage, thread, record, chain);
+	/* The record lies in a batch, which is ours to change. */
+	if (stage->options.redact && record->sample.raw_size)
+		redact_in_place((char *)record->sample.raw, record->sample.raw_size);
+	if (attr_copies_stack(&record->event->attr) && !stage->options.keep_stacks)
+		put_unwound_sample(&stage->finished, record, chain);
+	else
+		output_bytes(&stage->finished, record->bytes, record->size);
+}
+
+static void take_other(struct stage *stage, const struct record *record)
+{
+	tasks_apply(stage->tasks, record);
+	if (record->type == RECORD_CALLCHAIN_DEFERRED)
+		add_chain_hits(stage, tasks_thread(stage->tasks, record->id.pid, record->id.tid), record->deferred.chain);
+	if (stage->options.redact && (record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2))
+		put_redacted_map(&stage->finished, record);
+	else
+		output_bytes(&stage->finished, record->bytes, record->size);
+}
+
+static struct error *write_finished(struct stage *stage)
+{
+	size_t size = output_size(&stage->finished);
+
+	output_clear(&stage->finished);
+	return writer_add_records(stage->writer, stage->finished.start, size);
+}
+
+static struct error *write_until(struct stage *stage, u64 limit_ns)
+{
+	struct record record;
+
+	order_flush(&stage->order, limit_ns);
+	for (const struct order_entry *entry; (entry = order_take(&stage->order));) {
+		
+
+		if (!decode_common_sample(entry->bytes, entry->event, &record) &&
+		    !decode_record(&stage->decoder, entry->bytes, entry->event, &record))
+			continue;
+		if (record.type == PERF_RECORD_SAMPLE)
+			take_sample(stage, &record);
+		else
+			take_other(stage, &record);
+		
+		if (output_size(&stage->finished) >= WRITE_SIZE)
+			TRY(write_finished(stage));
+	}
+	return write_finished(stage);
+}
+
+/* This cannot wait for the record's turn: by then the process, and its root, may have gone. */
+static void pin_mapping(struct stage *stage, const u8 *bytes, const struct recorded_event *event)
+{
+	struct record record;
+
+	if (!decode_record(&stage->decoder, bytes, event, &record) || record_cpumode(&record) != PERF_RECORD_MISC_USER || !(record.mmap.prot & PROT_EXEC))
+		return;
+
+	struct map map = mappings_user(&stage->tasks->mappings, &record.mmap);
+
+	object_pin(map.object, record.mmap.pid, map.start, map.end);
+}
+
+static void queue_records(struct stage *stage, const struct output *records)
+{
+	struct window window = { (const u8 *)records->start, (const u8 *)records->at, NULL };
+	bool pins = stage->options.live && (stage->stores_names || stage->unwinder);
+
+	for (const u8 *bytes; (bytes = window_take(&window, false));) {
+		const struct recorded_event *event = record_event(stage->decoder.recording, bytes);
+		u32 type = raw_record_type(bytes, false);
+		bool is_sample = type == PERF_RECORD_SAMPLE;
+		u64 time_ns = event && stage->by_time ? record_find_time(event, bytes, raw_record_size(bytes, false), is_sample, false) : 0;
+
+		if (type == PERF_RECORD_MMAP2 && pins)
+			pin_mapping(stage, bytes, event);
+		if (event || !is_sample)
+			order_add(&stage->order, (struct order_entry){ time_ns, bytes, event });
+		stage->newest_ns = MAX(stage->newest_ns, time_ns);
+	}
+}
+
+struct error *stage_add(struct stage *stage, struct batch *batch)
+{
+	CLEANUP(output_deinit) struct output previous = stage->held;
+	u64 limit_ns = stage->newest_ns;
+
+	stage->held = output_take(&batch->records);
+	queue_records(stage, &stage->held);
+	TRY(write_until(stage, limit_ns));
+	warmup_offer(stage->warmup, stage->tasks->mappings.objects, &stage->hits);
+	return batch->ends_round ? writer_end_round(stage->writer) : NULL;
+}
+
+static char *rewrite_path(const void *context, const char *text)
+{
+	return redact_text(text);
+}
+
+struct error *stage_finish(struct stage *stage)
+{
+	static const struct path_rewriter redactor = { rewrite_path, NULL };
+	CLEANUP(output_deinit) struct output names = output_for_memory();
+
+	TRY(write_until(stage, UINT64_MAX));
+	TRY(writer_finish(stage->writer));
+	if (!stage->stores_names)
+		return NULL;
+	warmup_stop(TAKE(stage->warmup));
+	stored_names_encode(&names,
+			    stage->tasks->mappings.objects, &stage->hits,
+			    stage->options.redact ? &redactor : NULL);
+
+	struct error *error = writer_add_names(stage->writer, &names);
+
+	if (!error || !stage->options.live)
+		return error;
+	log_warning("%s\nThe recording is whole, but its names will be read from the files on disk", error->message);
+	error_free(error);
+	return NULL;
+}

@@ -1,0 +1,58 @@
+/*
+ * What record and inject do between their input and the writer: put the records in time order,
+ * follow the tasks, unwind and drop raw stacks, and at the end store the names of what was hit.
+ *
+ * Records come in batches, in host byte order. None may be older than the newest of the batch
+ * before last, so a record is written no later than with the batch after its own.
+ */
+#pragma once
+
+#include "util/capture/backlog.h"
+#include "util/capture/warmup.h"
+#include "util/data/chain.h"
+#include "util/data/decode.h"
+#include "util/data/order.h"
+#include "util/data/writer.h"
+#include "util/task/tasks.h"
+
+struct stage_options {
+	/* As for unwinder_create. Only stage_start reads it. */
+	const char *arch;
+	/* The tasks are running now, so their files can be pinned and their names prepared. */
+	bool live;
+	bool keep_stacks;
+	bool redact;
+};
+
+/* A zeroed stage may be passed to stage_deinit. */
+struct stage {
+	struct stage_options options;
+	struct tasks *tasks;
+	struct writer *writer;
+	struct unwinder *unwinder;
+	struct decoder decoder;
+	struct order order;
+	bool by_time;
+	/* The last batch, some of which still waits in the order, and the newest time so far. */
+	struct output held;
+	u64 newest_ns;
+	struct output finished;
+	/* A stream cannot carry names. */
+	bool stores_names;
+	struct hits hits;
+	struct warmup *warmup;
+	chain_buffer chain;
+};
+
+/*
+ * Starts the writer, with attrs that describe what the stage will write. The records are those of
+ * the tasks' recording.
+ */
+MUST_CHECK struct error *stage_start(struct stage *stage, struct stage_options options,
+				     struct tasks *tasks, struct writer *writer);
+void stage_deinit(struct stage *stage);
+
+/* Takes over the batch's records. */
+MUST_CHECK struct error *stage_add(struct stage *stage, struct batch *batch);
+/* Writes the remaining records and finishes the file, which is whole before it gets its names. */
+MUST_CHECK struct error *stage_finish(struct stage *stage);
