@@ -48,3 +48,22 @@ start_spinner() {
 	wait_until grep -q libc "/proc/$SPINNER/maps"
 	wait_until grep -qx split "/proc/$SPINNER/comm"
 }
+
+export SPINNERS=$WORKLOADS/spinners
+
+# stacks FILE [OPTION...]: a line for each sample, with its functions from the innermost out.
+stacks() {
+	"$PERF" script -f --no-inline -F ip,sym -i "$@" |
+		awk -v RS= -F '\n' '{ for (i = 1; i <= NF; i++) { split($i, word, " "); printf "%s ", word[2] }; print "" }'
+}
+
+# assert_whole FILE: the spinners were sampled, and nearly every such stack is right to its end.
+assert_whole() {
+	local all
+
+	all=$(stacks "$1" | grep -E '(^| )spin ') || fail "no samples in spin" || return
+	assert_near "$(grep -c 'spin b a main .*_start $' <<<"$all")" "$(wc -l <<<"$all")" 1
+}
+
+# attr FILE: the attrs of its events.
+attr() { "$PERF" evlist -f -v -i "$1"; }

@@ -64,7 +64,7 @@ load record
 
 @test "threads that appear while we attach are counted once, beyond the soft limit on files" {
 	need_getppid
-	(($(ulimit -Hn) > 1600 * $(nproc --all))) || skip "needs a higher limit on open files"
+	(($(ulimit -Hn) > 3200 * $(nproc --all))) || skip "needs a higher limit on open files"
 	"$WORKLOADS/breeder" go >calls 3>&- &
 	breeder=$!
 	wait_until test -s calls
@@ -133,7 +133,7 @@ load record
 }
 
 @test "no ring overflows at 20 kHz, even while the output is blocked" {
-	"$PERF" record -e cpu-clock -F 20000 -g -o - sh -c "'$SPLIT' 1500; touch ended" 2>log |
+	"$PERF" record -e cpu-clock -F 20000 --call-graph fp -o - sh -c "'$SPLIT' 1500; touch ended" 2>log |
 		{ wait_until test -e ended && cat >data; }
 	assert_lacks "$(<log)" "were full"
 	assert_equal "$(samples data)" "$(claimed "$(<log)")"
@@ -167,11 +167,7 @@ load record
 	done
 }
 
-@test "the command lines of cargo flamegraph, hotspot, speedscope and JMH" {
-	"$PERF" record -F 997 --call-graph fp -g -z=3 -o data "$SPLIT" 50
-	has_samples data
-	"$PERF" record -o data --aio -z -N --sample-cpu --mmap-pages 16M --switch-events "$SPLIT" 50
-	has_samples data
+@test "the command lines of speedscope and JMH, and the help that hotspot reads" {
 	"$PERF" record --freq 1000 --event cpu-clock,faults --output data "$SPLIT" 50
 	has_samples data
 	start_spinner

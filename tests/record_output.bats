@@ -121,7 +121,7 @@ agree() {
 @test "Debian's perf reads our files and pipes" {
 	need_reference
 	agree -e 'g{cpu-clock,faults}' -e task-clock -k mono "$SPLIT" 100
-	agree -z -g -F 20000 "$SPLIT" 400
+	agree -z --call-graph fp -F 20000 "$SPLIT" 400
 	run -0 "$REFERENCE" report -i data --stdio --no-children -g none --sort sym
 	assert_near "$(awk '/heavy/ { print $1 }' <<<"$output")" 75 20
 	assert_lacks "$output" "out of order"

@@ -13,7 +13,10 @@ refused() {
 
 @test "mistakes on the command line" {
 	refused 129 "unknown event 'cyclez'; did you mean 'cycles'?" -e cs,cyclez
-	refused 129 "dwarf unwinding is not supported" --call-graph dwarf,8192
+	refused 129 "must be above 0" --call-graph dwarf,0
+	refused 129 "is not dwarf[,SIZE]" --call-graph lbr,8
+	refused 129 "--keep-stacks goes only with" --call-graph fp --keep-stacks
+	refused 1 "cannot hold one copy of the stack" -g -m 32K
 	refused 129 "either -F or -c" -F 99 -c 1000
 	refused 129 "at least 1" -F 0
 	refused 129 "did you mean 'mono'?" -k momo

@@ -1,13 +1,15 @@
 """What is compared, and the targets. A new row is an entry in ROWS."""
-import os
 import re
 import shlex
+import time
+from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass
 
 from inputs import (DEEP, DWARF, FLAT, GARBAGE, INTERPRET, MESSAGING, PIPE, Input, prepared,
                     sample_count)
 from measure import REFERENCE, Settings, best_of_turns
+from workloads import interpreters, libraries, mixed_work, spinners
 
 # Two slowdowns that differ by less than this share are the same.
 SLOWDOWN_NOISE = 0.02
@@ -96,12 +98,11 @@ class Slowdown:
 class Losses:
     """The samples lost while every CPU is busy, as Debian's perf reads each recorder's file."""
     options: str
+    work: Callable[[Settings], list[str]]
     source = None
 
     def count(self, settings: Settings, tool: str) -> tuple[int, str]:
-        rounds = f"for i in $(seq {max(1, round(10 * settings.scale))}); do {INTERPRET}; done & "
-        settings.output(recorder(tool, self.options) +
-                        ["sh", "-c", rounds * len(os.sched_getaffinity(0)) + "wait"])
+        settings.output(recorder(tool, self.options) + self.work(settings))
         data = settings.folder / "scratch.data"
         read = [REFERENCE, "script", "-i", str(data), "-G", "-F", "tid", "--show-lost-events"]
         in_ring = re.findall(r"PERF_RECORD_LOST lost (\d+)", settings.output(read))
@@ -147,10 +148,50 @@ class Bandwidth:
                       f"{ours[0] / theirs[0]:.2f}x", "faster", ours[0] > theirs[0])
 
 
+@dataclass(frozen=True)
+class FileSize:
+    """Bytes for each sample of a compiler and an interpreter, against Debian's raw stacks."""
+    options: str
+    times_smaller: float
+    source = None
+
+    def run(self, settings: Settings) -> Result:
+        def per_sample(tool: str, options: str) -> float:
+            settings.output(recorder(tool, options) + mixed_work(settings))
+            data = settings.folder / "scratch.data"
+            size = data.stat().st_size / sample_count(settings, data)
+            data.unlink()
+            return size
+
+        theirs = per_sample(REFERENCE, "-N --call-graph dwarf")
+        ours = per_sample(settings.perf, self.options)
+        return Result(f"{theirs:,.0f} B", f"{ours:,.0f} B", f"{theirs / ours:.0f}x",
+                      f"{self.times_smaller:g}x", theirs / ours >= self.times_smaller)
+
+
+@dataclass(frozen=True)
+class Aftermath:
+    """The time from the workload's end until our report of its stacks has been printed."""
+    work: Callable[[Settings], list[str]]
+    under_seconds: float = 1
+    source = None
+
+    def once(self, settings: Settings) -> float:
+        stamped = ["sh", "-c", '"$@" >/dev/null; date +%s.%N', "sh", *self.work(settings)]
+        ended = float(settings.output(recorder(settings.perf, "-g") + stamped))
+        settings.output([settings.perf, "report", "--stdio", "-i", "scratch.data"])
+        return time.time() - ended
+
+    def run(self, settings: Settings) -> Result:
+        seconds = min(self.once(settings) for _ in range(settings.repeats))
+        return Result("-", f"{seconds:.3f} s", "-", f"under {self.under_seconds:g} s",
+                      seconds < self.under_seconds)
+
+
 REPORT = "report --stdio"
 REPORT_SELF = "report --stdio --no-children -g none"
 
-ROWS: dict[str, Speed | Relative | Slowdown | Losses | Bandwidth] = {
+ROWS: dict[str, Speed | Relative | Slowdown | Losses | Bandwidth | FileSize | Aftermath] = {
     "report-flat": Speed(REPORT, FLAT, times_faster=10, memory_share=1),
     "report-graph": Speed(REPORT, DEEP, faster_than=REPORT_SELF, under_mb=500),
     "report-self": Speed(REPORT_SELF, DEEP, times_faster=6, memory_share=0.5),
@@ -161,8 +202,16 @@ ROWS: dict[str, Speed | Relative | Slowdown | Losses | Bandwidth] = {
     "script-garbage": Speed("script", GARBAGE),
     "record-true": Speed("record -o scratch.data true", times_faster=10),
     "stat-true": Speed("stat true", times_faster=2),
-    "record-slowdown": Slowdown("-F 20000 -g"),
-    "record-lost": Losses("-F 20000 -g"),
+    "record-slowdown-flat": Slowdown("-F 20000"),
+    "record-slowdown-fp": Slowdown("-F 20000 --call-graph fp"),
+    "record-slowdown-dwarf": Slowdown("--call-graph dwarf,32768"),
+    "record-lost-flat": Losses("-F 20000", interpreters),
+    "record-lost-fp": Losses("-F 20000 --call-graph fp", interpreters),
+    "record-lost-dwarf": Losses("--call-graph dwarf,32768", spinners),
+    "record-size": FileSize("-g", times_smaller=20),
+    "record-size-z": FileSize("-g -z", times_smaller=100),
+    "record-end": Aftermath(mixed_work),
+    "record-end-libraries": Aftermath(libraries),
     "sched-latency": Speed("sched latency", PIPE, times_faster=10, under_mb=64),
     "sched-latency-tasks": Speed("sched latency", MESSAGING, times_faster=10, under_mb=64),
     "sched-timehist": Speed("sched timehist", PIPE, times_faster=5),

@@ -1,0 +1,162 @@
+#!/usr/bin/env bats
+# Unwinding while recording, and the names that a recording carries.
+
+load helpers
+load record
+
+@test "-g gives whole stacks without frame pointers, and stores only addresses" {
+	SPINNERS_SECRET=terces-eht "$PERF" record -g -o data "$SPINNERS" 1 200
+	assert_whole data
+	assert_contains "$(attr data)" CALLCHAIN
+	assert_lacks "$(attr data)" _USER
+	assert_lacks "$(attr data)" sample_stack_user
+	run -1 grep -a -e the-secret -e terces-eht data
+}
+
+@test "a pipe gets the same stacks and no stack memory" {
+	SPINNERS_SECRET=terces-eht "$PERF" record -g -o - "$SPINNERS" 1 200 >data
+	assert_whole data
+	run -1 grep -a the-secret data
+}
+
+@test "an ordinary user gets whole stacks, with the usual and the old limit on locked memory" {
+	need_paranoid_2
+	for limit in "$(ulimit -l)" 64; do
+		as_user sh -c 'ulimit -l "$0"; exec "$@"' "$limit" "$PERF" record -g -o data "$SPINNERS" 1 200
+		assert_whole data
+	done
+}
+
+@test "--keep-stacks stores the stacks themselves" {
+	SPINNERS_SECRET=terces-eht "$PERF" record --keep-stacks -g -o data "$SPINNERS" 1 100
+	assert_contains "$(attr data)" 'REGS_USER|STACK_USER'
+	assert_contains "$(attr data)" 'sample_stack_user: 32768'
+	grep -aq the-secret data
+	assert_whole data
+}
+
+@test "Debian's perf shows the same stacks, unwound or kept" {
+	need_reference
+	for option in -g --keep-stacks; do
+		"$PERF" record "$option" -o data "$SPINNERS" 1 100
+		assert_contains "$("$REFERENCE" script --no-inline -F ip,sym -i data | awk '{ print $2 }' | xargs)" "spin b a main"
+	done
+}
+
+@test "the size of the copy is rounded and capped, and a later -g keeps it" {
+	for sizes in 8191:8192 16K:16384 64000:64000 65535:65528 1M:65528; do
+		"$PERF" record --call-graph "dwarf,${sizes%:*}" -g --keep-stacks -o data true
+		assert_contains "$(attr data)" "sample_stack_user: ${sizes#*:}"
+	done
+}
+
+@test "fp stays the kernel's, and so do the chains of tracepoints unless dwarf is asked for" {
+	"$PERF" record --call-graph fp -g -o data "$SPINNERS" 1 100
+	assert_lacks "$(stacks data)" "spin b a main"
+	need_getppid
+	run -0 "$PERF" record -g -e "$GETPPID" -o data "$WORKLOADS/ask_parent" 20000
+	assert_equal "$(claimed "$output")" 20000
+	"$PERF" record --call-graph dwarf -e "$GETPPID" -o data "$WORKLOADS/ask_parent" 10
+	assert_equal "$(stacks data | grep -c 'getppid main .*_start $')" 10
+}
+
+@test "fields on either side of the stack survive" {
+	"$PERF" record -g -d -R -e '{cpu-clock,task-clock}:S' -o data "$SPINNERS" 1 100
+	assert_whole data
+	run -0 --separate-stderr "$PERF" script -i data -G -F event,period
+	assert_equal "${stderr?}" ""
+	assert_contains "$output" task-clock
+}
+
+@test "without -F the rate drops until a ring holds 25 ms" {
+	run -0 "$PERF" record -g -m 512K -o data true
+	# 512 KiB hold 15.75 samples of 32.5 KiB.
+	assert_contains "$output" "sampling at 630 Hz"
+	assert_contains "$(attr data)" 'sample_freq }: 630,'
+	run -0 "$PERF" record -g -m 512K -F 1000 -o data true
+	assert_lacks "$output" "sampling at"
+	assert_contains "$(attr data)" 'sample_freq }: 1000,'
+	run -0 "$PERF" record --call-graph fp -m 512K -o data true
+	assert_lacks "$output" "sampling at"
+}
+
+@test "the rate follows the rings that an ordinary user really gets" {
+	need_paranoid_2
+	run -0 as_user prlimit --memlock=65536 "$PERF" record -g -o data true
+	assert_matches "$output" 'sampling at [0-9]{2,3} Hz.*ulimit -l'
+}
+
+@test "eight spinning threads lose nothing" {
+	need_root
+	run -0 "$PERF" record -g -o data "$SPINNERS" 8 100
+	assert_lacks "$output" "were full"
+	assert_equal "$(stacks data | wc -l)" "$(claimed "$output")"
+}
+
+@test "stacks reach the file while recording, and survive a kill" {
+	"$SPINNERS" 1 60000 3>&- &
+	"$PERF" record -g -z -p $! -o data 3>&- &
+	wait_until has_samples data 200
+	kill -KILL $!
+	wait $! || true
+	assert_whole data
+}
+
+@test "the command lines of cargo flamegraph and hotspot" {
+	"$PERF" record -F 997 --call-graph dwarf,64000 -g -z=3 -o data "$SPINNERS" 1 200
+	assert_whole data
+	assert_matches "$("$PERF" script --force --no-inline -i data)" '^\s+[0-9a-f]+ spin\+0x[0-9a-f]+ \(.*spinners\)$'
+	"$PERF" record -o data --call-graph dwarf,8192 --aio -z --sample-cpu --mmap-pages 16M \
+		--switch-events "$SPINNERS" 1 200
+	assert_whole data
+}
+
+@test "the names survive a rebuild in place, in flat recordings too" {
+	cp "$SPINNERS" program
+	"$PERF" record -g -o data ./program 1 100
+	"$PERF" record -o flat ./program 1 100
+	before=$("$PERF" script -i data)
+	cp "$SPLIT" program
+	assert_whole data
+	assert_equal "$("$PERF" script -i data)" "$before"
+	rm program
+	assert_matches "$("$PERF" report -i flat --stdio --sort sym)" '\[\.\] spin'
+}
+
+@test "a program that is replaced during the recording keeps the names of each build" {
+	"$PERF" record -g -o data sh -c \
+		"cp '$SPINNERS' program; ./program 1 200; rm program; cp '$SPLIT' program; ./program 200; rm program"
+	assert_whole data
+	assert_contains "$(stacks data)" "heavy b a main"
+}
+
+@test "a container is named and unwound after it has gone" {
+	need_root
+	mkdir private
+	unshare -mpf mount -t tmpfs none private || skip "needs namespaces"
+	"$PERF" record -g -o data unshare -mpf sh -c \
+		"mount -t tmpfs none private; cp '$SPINNERS' private/program; private/program 1 200"
+	[[ ! -e private/program ]]
+	assert_whole data
+}
+
+@test "each of 200 loaded libraries is named after it has gone" {
+	echo 'void work(void) { for (volatile int i = 0; i < 3000000; i++); }' |
+		cc -x c -O2 -g -shared -fPIC -o library -
+	for i in {1..200}; do cp library "$i.so"; done
+	"$PERF" record -g -o data "$WORKLOADS/load_all" ./*.so
+	rm ./*.so
+	assert_between "$("$PERF" script -i data -F ip,sym,dso | awk '$2 == "work" { print $3 }' | sort -u | wc -l)" 190 200
+}
+
+@test "a recording that has no room for its names is kept" {
+	# A long name that does not compress.
+	name=f$(head -c 30000 /dev/urandom | od -An -tx1 | tr -d ' \n')
+	echo "int $name(void) { for (volatile int i = 0; i < 200000000; i++); } int main(void) { $name(); }" |
+		cc -x c -o program -
+	run -0 prlimit --fsize=20000 "$PERF" record -F 200 -o data ./program
+	assert_contains "$output" "The recording is whole"
+	run -0 --separate-stderr "$PERF" script -i data -F ip,sym
+	assert_equal "${stderr?}" ""
+	assert_contains "$output" "${name:0:100}"
+}
