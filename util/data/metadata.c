@@ -182,6 +182,23 @@ static void read_joined_pieces(struct recording *recording, struct output *piece
 	output_clear(pieces);
 }
 
+static struct cycle_clock read_time_conv(struct cursor body)
+{
+	struct cycle_clock clock = { .shift = cursor_u64(&body) };
+
+	clock.mult = cursor_u64(&body);
+	clock.zero_ns = cursor_u64(&body);
+	if (body.overrun || clock.shift >= 64)
+		return (struct cycle_clock){};
+	clock.base = cursor_u64(&body);
+	clock.mask = cursor_u64(&body);
+	cursor_u8(&body);
+	/* cap_user_time_short, which older records lack. */
+	if (!cursor_u8(&body))
+		clock.mask = UINT64_MAX;
+	return clock;
+}
+
 struct error *metadata_read_record(struct recording *recording, struct cursor record,
 				   struct output *pieces)
 {
@@ -200,6 +217,9 @@ struct error *metadata_read_record(struct recording *recording, struct cursor re
 		break;
 	case RECORD_THREAD_MAP:
 		recording->follows_tasks = cursor_u64(&record) && (s32)cursor_u64(&record) != -1;
+		break;
+	case RECORD_TIME_CONV:
+		recording->cycles = read_time_conv(record);
 		break;
 	case RECORD_EVENT_UPDATE:
 		read_event_update(recording, record);

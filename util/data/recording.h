@@ -69,6 +69,16 @@ struct event_id {
 	struct recorded_event *event;
 };
 
+/* How the CPU's cycle counter relates to the kernel's sample clock. `mult` is 0 if unknown. */
+struct cycle_clock {
+	u64 shift;
+	u64 mult;
+	u64 zero_ns;
+	/* For a counter narrower than 64 bits: a reading from the time, and its bits. */
+	u64 base;
+	u64 mask;
+};
+
 struct recording {
 	/* For messages: the path, or "standard input". */
 	const char *name;
@@ -82,6 +92,7 @@ struct recording {
 	bool follows_tasks;
 	/* Both 0 in a pipe. */
 	struct file_section data;
+	struct cycle_clock cycles;
 	/* When the file was last written. */
 	time_t modified;
 	VEC(struct recorded_event *) events;

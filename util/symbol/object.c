@@ -95,7 +95,7 @@ static bool load_stored(struct object_symbols *symbols)
 	if (!block ||
 	    (options->kallsyms && (spec->kind == OBJECT_KERNEL || spec->kind == OBJECT_MODULE)))
 		return false;
-	if (!source_load_stored(source, block, !options->no_demangle))
+	if (!source_load_stored(source, block))
 		log_warning("the recording's names for %s are damaged", spec->path);
 	else if ((!*options->symfs && has_names(source)) || !has_symtab_on_disk(symbols->object))
 		return true;

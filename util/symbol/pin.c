@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <pthread.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -54,6 +56,30 @@ void pin_destroy(struct pin *pin)
 	free(pin);
 }
 
+/*
+ * The workload may truncate a file that we have mapped, as cp does. That must not end the
+ * recording, so the missing page reads as zeros. pin_is_spoiled later keeps the file's names out.
+ */
+static void on_bus_error(int number, siginfo_t *info, void *context)
+{
+	size_t page_size = (size_t)getpagesize();
+	char *page = (char *)info->si_addr - (uintptr_t)info->si_addr % page_size;
+
+	if (info->si_code == BUS_ADRERR &&
+	    mmap(page, page_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED,
+		 -1, 0) != MAP_FAILED)
+		return;
+	signal(number, SIG_DFL);
+	raise(number);
+}
+
+static void catch_bus_errors(void)
+{
+	struct sigaction action = { .sa_sigaction = on_bus_error, .sa_flags = SA_SIGINFO };
+
+	sigaction(SIGBUS, &action, NULL);
+}
+
 /* Frees the path. */
 static struct pin *pin_path(char *owned_path, const struct build_id *wanted)
 {
@@ -90,13 +116,17 @@ static struct pin *pin_path(char *owned_path, const struct build_id *wanted)
 
 struct pin *pin_file(const struct object_spec *spec, s32 pid, u64 start, u64 end)
 {
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, catch_bus_errors);
+
 	const struct build_id *id = &spec->build_id;
 	struct pin *pin = pin_path(xasprintf("/proc/%d/root%s", pid, spec->path), id);
 
 	/* These two reach deleted files, but lead to another file once the process has moved on. */
 	if (!pin && (id->size || ends_with(spec->path, DELETED_SUFFIX)))
-		pin = pin_path(xasprintf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, pid, start, end),
-			       id);
+		pin = pin_path(
+			xasprintf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, pid, start, end), id);
 	if (!pin && id->size)
 		pin = pin_path(xasprintf("/proc/%d/exe", pid), id);
 	return pin ?: pin_path(xstrdup(spec->path), id);
@@ -109,7 +139,7 @@ bool pin_is_spoiled(const struct pin *pin)
 
 	size_t last_page = (pin->size - 1) & -(size_t)getpagesize();
 
-	/* Reading beyond the end of a file that has shrunk would raise SIGBUS. */
+	/* That page is beyond the end of a file that has shrunk. */
 	if (madvise(pin->image + last_page, 1, MADV_POPULATE_READ) && errno == EFAULT)
 		return true;
 

@@ -12,7 +12,7 @@
 
 struct pin;
 
-/* NULL unless a regular ELF file with the spec's build-id can be reached. */
+/* NULL unless a regular ELF file with the spec's build-id can be reached. It takes SIGBUS. */
 struct pin *pin_file(const struct object_spec *spec, s32 pid, u64 start, u64 end);
 /* Never NULL. The file need not exist yet. */
 struct pin *pin_jit(const struct object_spec *spec, s32 pid);

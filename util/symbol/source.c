@@ -15,19 +15,10 @@ void source_deinit(struct symbol_source *source)
 	vec_for_each(module, &source->modules)
 		symbol_table_deinit(module);
 	vec_deinit(&source->modules);
-	vec_deinit(&source->spellings);
 	line_table_deinit(&source->lines);
 	vec_deinit(&source->loads.all);
 	free(source->problem);
 	*source = (struct symbol_source){ .pin = source->pin };
-}
-
-struct spellings source_spellings(struct symbol_source *source, const struct symbol *symbol)
-{
-	if (source->is_stored)
-		return source->spellings.items[symbol - source->table.symbols.items];
-	return (struct spellings){ symbol_table_spell(&source->table, symbol, true),
-				   symbol_table_spell(&source->table, symbol, false) };
 }
 
 void source_complain(struct symbol_source *source, const char *format, ...)

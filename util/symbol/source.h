@@ -25,12 +25,6 @@ struct source_context {
 	atomic_bool stop;
 };
 
-/* A symbol's name as it is shown, and under --no-demangle. Both are safe to print. */
-struct spellings {
-	const char *shown;
-	const char *mangled;
-};
-
 struct symbol_source {
 	/* Borrowed from the object, or NULL. */
 	struct pin *pin;
@@ -48,9 +42,8 @@ struct symbol_source {
 	struct strings module_names;
 	VEC(struct symbol_table) modules;
 	bool is_live;
-	/* From the recording itself, with the spellings of each symbol. */
+	/* From the recording itself. */
 	bool is_stored;
-	VEC(struct spellings) spellings;
 	/* For stored names and jitdumps. */
 	struct line_table lines;
 	struct code_loads loads;
@@ -66,7 +59,6 @@ bool object_is_pinned(const struct object *object);
 
 /* Leaves the source empty, with its pin. */
 void source_deinit(struct symbol_source *source);
-struct spellings source_spellings(struct symbol_source *source, const struct symbol *symbol);
 /* Keeps only the first problem. */
 PRINTF_LIKE(2, 3) void source_complain(struct symbol_source *source, const char *format, ...);
 /* Whether the recording names the release of the running kernel. */

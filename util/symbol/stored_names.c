@@ -119,18 +119,18 @@ static void want_runtime_hits(struct encoder *encoder, const address_list *hits)
 static void write_symbol(struct encoder *encoder, struct output *out,
 			 const struct symbol_range *range)
 {
-	const struct symbol *symbol = &encoder->source->table.symbols.items[range->symbol];
-	struct spellings names = source_spellings(encoder->source, symbol);
+	struct symbol_table *table = &encoder->source->table;
+	const struct symbol *symbol = &table->symbols.items[range->symbol];
+	const char *shown = symbol_table_name(table, symbol, true);
+	const char *mangled = symbol_table_name(table, symbol, false);
 	bool has_path = encoder->object->spec.kind == OBJECT_JIT;
 	u64 before = range->start - symbol->start;
 
 	output_varint(out, before);
 	output_varint(out, symbol->size - before - range->size);
 	output_varint(out, symbol->is_unnamed ? STORED_UNNAMED : 0);
-	output_string_number(encoder, out, names.shown, has_path);
-	output_string_number(encoder, out,
-			     strcmp(names.mangled, names.shown) != 0 ? names.mangled : NULL,
-			     has_path);
+	output_string_number(encoder, out, shown, has_path);
+	output_string_number(encoder, out, strcmp(mangled, shown) != 0 ? mangled : NULL, has_path);
 }
 
 static void write_symbols(struct encoder *encoder, struct output *out)

@@ -9,7 +9,6 @@
 /* Reads one block. A value that cannot be right sets `damaged`. */
 struct decoder {
 	struct symbol_source *source;
-	bool demangled;
 	VEC(const char *) strings;
 	bool damaged;
 };
@@ -137,22 +136,21 @@ static void read_strings(struct decoder *decoder, struct cursor *part)
 
 static void read_symbol(struct decoder *decoder, struct cursor *part, u64 start, u64 end)
 {
-	struct symbol_source *source = decoder->source;
+	struct symbol_table *table = &decoder->source->table;
 	u64 before = take_at_most(decoder, part, MIN(start, UINT32_MAX));
 	u64 after = take_at_most(decoder, part, MIN(UINT64_MAX - end, UINT32_MAX));
 	u64 size = before + (end - start) + after;
 	u64 flags = cursor_varint(part);
-	struct spellings names = { .shown = take_string(decoder, part) };
+	const char *shown = take_string(decoder, part);
+	const char *mangled = take_string(decoder, part) ?: shown;
 
-	names.mangled = take_string(decoder, part) ?: names.shown;
-	decoder->damaged |= !names.shown || size > UINT32_MAX;
-	vec_push(&source->spellings, names);
-	vec_push(&source->table.symbols,
-		 { .start = start - before,
-		   .size = (u32)size,
-		   .is_unnamed = !!(flags & STORED_UNNAMED),
-		   .named = true,
-		   .name = decoder->demangled ? names.shown : names.mangled });
+	decoder->damaged |= !shown || size > UINT32_MAX;
+	vec_push(&table->spellings[true], shown);
+	vec_push(&table->spellings[false], mangled);
+	vec_push(&table->symbols, { .start = start - before,
+				    .size = (u32)size,
+				    .is_unnamed = !!(flags & STORED_UNNAMED),
+				    .name = mangled });
 }
 
 static void read_symbols(struct decoder *decoder, struct cursor *part)
@@ -233,10 +231,9 @@ static void read_parts(struct decoder *decoder, struct cursor block)
 	}
 }
 
-bool source_load_stored(struct symbol_source *source, const struct stored_block *block,
-			bool demangled)
+bool source_load_stored(struct symbol_source *source, const struct stored_block *block)
 {
-	struct decoder decoder = { .source = source, .demangled = demangled };
+	struct decoder decoder = { .source = source };
 	size_t frame_size =
 		ZSTD_findFrameCompressedSize(block->compressed.at, cursor_left(&block->compressed));
 

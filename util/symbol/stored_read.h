@@ -22,5 +22,4 @@ const struct stored_block *stored_index_find(const struct stored_index *index,
 					     const struct object_spec *spec);
 
 /* Fills an empty source. False if the block is damaged, and the source must then be discarded. */
-bool source_load_stored(struct symbol_source *source, const struct stored_block *block,
-			bool demangled);
+bool source_load_stored(struct symbol_source *source, const struct stored_block *block);

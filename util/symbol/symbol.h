@@ -27,8 +27,6 @@ struct symbol {
 	u32 is_ifunc : 1;
 	/* It is a stub that jumps to the function of this name. */
 	u32 is_plt : 1;
-	/* `name` is the one to show, and no longer the one that was stored. */
-	u32 named : 1;
 	/* The index of another name that is as good for this address, or 0. */
 	u32 next_alias : SYMBOL_INDEX_BITS;
 	const char *name;

@@ -185,6 +185,8 @@ void symbol_table_deinit(struct symbol_table *table)
 	vec_deinit(&table->symbols);
 	vec_deinit(&table->ranges);
 	free(table->buckets);
+	vec_deinit(&table->spellings[false]);
+	vec_deinit(&table->spellings[true]);
 	arena_deinit(&table->names);
 	*table = (struct symbol_table){};
 }
@@ -230,11 +232,10 @@ static const char *spell_name(struct output *out, const struct symbol *symbol, b
 	return output_string(out);
 }
 
-const char *symbol_table_spell(struct symbol_table *table, const struct symbol *symbol,
+static const char *choose_name(struct symbol_table *table, const struct symbol *symbol,
 			       bool demangled)
 {
-	if (symbol->named)
-		return symbol->name;
+
 	if (symbol->is_unnamed)
 		return arena_printf(&table->names, "fun_%" PRIx64, symbol->start);
 
@@ -256,11 +257,14 @@ const char *symbol_table_spell(struct symbol_table *table, const struct symbol *
 const char *symbol_table_name(struct symbol_table *table, const struct symbol *symbol,
 			      bool demangled)
 {
-	struct symbol *own = &table->symbols.items[symbol - table->symbols.items];
+	typeof(*table->spellings) *known = &table->spellings[demangled];
 
-	if (!own->named) {
-		own->name = symbol_table_spell(table, own, demangled);
-		own->named = true;
-	}
-	return own->name;
+	/* Few symbols are ever named, and calloc leaves the others' pages untouched. */
+	if (!known->items)
+		known->items = xcalloc(table->symbols.count, sizeof(*known->items));
+
+	const char **name = &known->items[symbol - table->symbols.items];
+
+	*name = *name ?: choose_name(table, symbol, demangled);
+	return *name;
 }

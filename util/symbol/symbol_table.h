@@ -25,6 +25,8 @@ struct symbol_table {
 	u64 base;
 	u32 last_bucket;
 	u32 shift;
+	/* By symbol, the names worked out so far: as they were found, and demangled. */
+	VEC(const char *) spellings[2];
 	struct arena names;
 };
 
@@ -55,9 +57,6 @@ const struct symbol *symbol_table_find(const struct symbol_table *table, u64 add
 /* The best of the symbol's names, safe to print. One thread at a time may ask. */
 const char *symbol_table_name(struct symbol_table *table, const struct symbol *symbol,
 			      bool demangled);
-/* The same without settling on it. Once symbol_table_name has, there is no other spelling. */
-const char *symbol_table_spell(struct symbol_table *table, const struct symbol *symbol,
-			       bool demangled);
 
 /* Whether `a` reads better than its alias `b`: fewer leading underscores, and then longer. */
 bool symbol_name_is_better(const char *a, const char *b);

@@ -1,27 +1,5 @@
 #include "util/task/jit_code.h"
 
-#include "util/data/recording.h"
-
-struct cycle_clock cycle_clock_read(const struct record *record, bool swap)
-{
-	struct cursor body = cursor_over(record->bytes, record->size, swap);
-	struct cycle_clock clock = {};
-
-	cursor_take(&body, sizeof(struct perf_event_header));
-	clock.shift = cursor_u64(&body);
-	clock.mult = cursor_u64(&body);
-	clock.zero_ns = cursor_u64(&body);
-	if (body.overrun || clock.shift >= 64)
-		return (struct cycle_clock){};
-	clock.base = cursor_u64(&body);
-	clock.mask = cursor_u64(&body);
-	cursor_u8(&body);
-	/* cap_user_time_short, which older records lack. */
-	if (!cursor_u8(&body))
-		clock.mask = UINT64_MAX;
-	return clock;
-}
-
 /* As <linux/perf_event.h> describes time_zero. */
 static u64 cycles_to_ns(const struct cycle_clock *clock, u64 cycles)
 {
@@ -54,12 +32,13 @@ static bool apply_load(struct address_space *space, struct object *dump,
 {
 	const struct map *under = address_space_find(space, load->runtime_addr);
 
-	/* Runtimes also list code that is in their own files, which have names and unwind tables. */
+	/* Runtimes also list code that is in their own files, which have names and unwind tables.
+	 */
 	if (under && under->object->spec.kind == OBJECT_FILE)
 		return false;
-	return address_space_insert(space,
-				    (struct map){ load->runtime_addr, load->runtime_addr + load->size,
-						  load->runtime_addr - load->object_addr, dump });
+	return address_space_insert(
+		space, (struct map){ load->runtime_addr, load->runtime_addr + load->size,
+				     load->runtime_addr - load->object_addr, dump });
 }
 
 bool jit_code_advance(struct jit_code *code, struct address_space *space,

@@ -5,21 +5,9 @@
 #pragma once
 
 #include "util/data/record.h"
+#include "util/data/recording.h"
 #include "util/symbol/code_loads.h"
 #include "util/task/address_space.h"
-
-/* How the CPU's cycle counter relates to the kernel's sample clock. `mult` is 0 if unknown. */
-struct cycle_clock {
-	u64 shift;
-	u64 mult;
-	u64 zero_ns;
-	/* For a counter narrower than 64 bits: a reading from the time, and its bits. */
-	u64 base;
-	u64 mask;
-};
-
-/* From a TIME_CONV record. */
-struct cycle_clock cycle_clock_read(const struct record *record, bool swap);
 
 struct jit_code {
 	/* NULL in a process without a jitdump. */

@@ -164,7 +164,8 @@ static void add_map(struct tasks *tasks, struct address_space *space, struct map
 
 void tasks_follow_jit(struct tasks *tasks, struct thread *leader, const struct record *sample)
 {
-	if (jit_code_advance(&leader->jit, &leader->space, &tasks->cycles, sample))
+	if (jit_code_advance(&leader->jit, &leader->space, &tasks->mappings.recording->cycles,
+			     sample))
 		leader->space.stamp = ++tasks->stamp;
 }
 
@@ -226,9 +227,6 @@ void tasks_apply(struct tasks *tasks, const struct record *record)
 		break;
 	case PERF_RECORD_KSYMBOL:
 		apply_ksymbol(tasks, &record->ksymbol);
-		break;
-	case RECORD_TIME_CONV:
-		tasks->cycles = cycle_clock_read(record, tasks->mappings.recording->swapped);
 		break;
 	default:
 		break;

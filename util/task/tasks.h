@@ -52,14 +52,13 @@ struct tasks {
 	struct strings comms;
 	struct mappings mappings;
 	struct object *kernel_object;
-	struct cycle_clock cycles;
 	struct arena arena;
 };
 
 void tasks_init(struct tasks *tasks, const struct recording *recording, struct objects *objects);
 void tasks_deinit(struct tasks *tasks);
 
-/* Follows a COMM, FORK, MMAP, MMAP2, KSYMBOL or TIME_CONV record, and ignores the other types. */
+/* Follows a COMM, FORK, MMAP, MMAP2 or KSYMBOL record, and ignores the other types. */
 void tasks_apply(struct tasks *tasks, const struct record *record);
 
 struct thread *tasks_thread_slow(struct tasks *tasks, s32 pid, s32 tid);
