@@ -77,6 +77,7 @@ load stat
 	echo 0 >n
 	own=$(count "$GETPPID" sh -c :)
 	# 100, 200 and 300 calls.
+	# shellcheck disable=SC2016
 	run -0 csv -r 3 -e "$GETPPID" --pre 'echo $(($(cat n) + 100)) >n' --post 'cat n >>seen' \
 		sh -c "read n <n; exec '$COUNTED' calls \$((n - $own))"
 	assert_equal "$(column 1,4 <<<"$output")" "200,28.87%"
@@ -147,8 +148,8 @@ load stat
 	assert_near "$(csv -a -e cpu-clock sleep 0.5 | column 6)" "$cpus" 10
 	assert_equal "$(csv -a -A -e cpu-clock true | wc -l)" "$cpus"
 	assert_equal "$(csv -C 0 -A -e cpu-clock true | column 1)" CPU0
-	for split in core die socket; do
-		assert_equal "$(csv -a --per-$split -e cpu-clock true |
+	for unit in core die socket; do
+		assert_equal "$(csv -a --per-$unit -e cpu-clock true |
 			awk -F, '{ sum += $2 } END { print sum }')" "$cpus"
 	done
 }
