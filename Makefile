@@ -51,7 +51,7 @@ $(PERF): $(call objects,$(COMMAND_SOURCES)) $(BUILD)/libperf.a
 	$(COMPILE) $(LDFLAGS) -o $@ $^ $(LDLIBS)
 
 $(UNIT_TESTS): %: %.o $(call objects,$(filter-out %_test.c,$(UNIT_SOURCES))) $(BUILD)/libperf.a
-	$(COMPILE) $(LDFLAGS) -o $@ $^ $(LDLIBS) -lcmocka
+	$(COMPILE) $(LDFLAGS) -o $@ $^ $(LDLIBS) -lcmocka -lpfm
 
 $(BUILD)/libperf.a: $(call objects,$(LIBRARY_SOURCES))
 	@$(RM) $@

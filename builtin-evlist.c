@@ -25,12 +25,18 @@ static const struct command_syntax syntax = { "evlist [<options>]", option_table
 static void print_event(struct output *out, const struct evlist_options *options,
 			const struct recording *recording, const struct recorded_event *event)
 {
+	CLEANUP(arena_deinit) struct arena arena = {};
+	bool as_group = options->groups && event->group_size > 1;
+	const char *generic = as_group ? NULL : recording_generic_name(recording, event, &arena);
+
 	if (options->groups && event->leader != event)
 		return;
-	if (options->groups && event->group_size > 1)
+	if (as_group)
 		group_print(out, recording, event);
 	else
 		output_str(out, event->name);
+	if (generic)
+		output_printf(out, " (%s)", generic);
 	if (options->attrs) {
 		output_str(out, ": ");
 		attr_print(out, &event->attr, ": ");

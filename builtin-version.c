@@ -22,6 +22,7 @@ static const struct {
 	{ "json-c", "JSON output" },
 	{ "libelf", "symbols and build-ids" },
 	{ "libiberty", "demangling" },
+	{ "libpfm4", "model-specific event names, loaded on demand" },
 	{ "libtraceevent", "tracepoint formats" },
 	{ "zlib", "checksums of debug files" },
 	{ "zstd", "compressed recordings" },

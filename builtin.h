@@ -13,5 +13,6 @@ builtin cmd_script;
 builtin cmd_stat;
 builtin cmd_evlist;
 builtin cmd_inject;
+builtin cmd_list;
 builtin cmd_record;
 builtin cmd_version;

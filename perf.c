@@ -19,6 +19,7 @@ static const struct command {
 	{ "evlist", cmd_evlist, "List the events in a recording" },
 	{ "help", cmd_help, "Show the options of a command" },
 	{ "inject", cmd_inject, "Make a recording stand on its own, or fit to share" },
+	{ "list", cmd_list, "List the events that can be measured" },
 	{ "record", cmd_record,
 	  "Sample a command, running tasks or the whole system into perf.data" },
 	{ "report", cmd_report, "Show where the samples of a recording fell" },

@@ -1,24 +1,27 @@
 /* AMD's events, from the K7 on. Zen kept the core four and renumbered the rest. */
 #include "arch/x86/vendors.h"
 
+/* The formatter cannot lay out macros of designators. */
+/* clang-format off */
+
 /* Bits 11:8 of the event number lie above the low word. */
 #define AMD_RAW_MASK (SELECT_RAW_MASK | UINT64_C(0xf) << 32)
 
 /* 0xc4 and 0xc5, Intel's codes for branches, count only the taken ones here. */
-#define CORE_EVENTS(cycles_name)                                      \
-	GENERIC(CPU_CYCLES) = CODE(0x0076, cycles_name),              \
+#define CORE_EVENTS(cycles_name) \
+	GENERIC(CPU_CYCLES) = CODE(0x0076, cycles_name), \
 	GENERIC(INSTRUCTIONS) = CODE(0x00c0, "RETIRED_INSTRUCTIONS"), \
 	GENERIC(BRANCH_INSTRUCTIONS) = CODE(0x00c2, "RETIRED_BRANCH_INSTRUCTIONS")
-#define K7_EVENTS                        \
+#define K7_EVENTS \
 	CORE_EVENTS("CPU_CLK_UNHALTED"), \
-		GENERIC(BRANCH_MISSES) = CODE(0x00c3, "RETIRED_MISPREDICTED_BRANCH_INSTRUCTIONS")
-#define ZEN_EVENTS                         \
+	GENERIC(BRANCH_MISSES) = CODE(0x00c3, "RETIRED_MISPREDICTED_BRANCH_INSTRUCTIONS")
+#define ZEN_EVENTS \
 	CORE_EVENTS("CYCLES_NOT_IN_HALT"), \
-		GENERIC(BRANCH_MISSES) = CODE(0x00c3, "RETIRED_BRANCH_INSTRUCTIONS_MISPREDICTED")
-#define ZEN_L2_EVENTS                                                           \
+	GENERIC(BRANCH_MISSES) = CODE(0x00c3, "RETIRED_BRANCH_INSTRUCTIONS_MISPREDICTED")
+#define ZEN_L2_EVENTS \
 	GENERIC(CACHE_REFERENCES) = CODE(0xff60, "REQUESTS_TO_L2_GROUP1:0xff"), \
-	GENERIC(CACHE_MISSES) = CODE(                                           \
-		0x0964, "CORE_TO_L2_CACHEABLE_REQUEST_ACCESS_STATUS:LS_RD_BLK_C:IC_FILL_MISS")
+	GENERIC(CACHE_MISSES) = \
+		CODE(0x0964, "CORE_TO_L2_CACHEABLE_REQUEST_ACCESS_STATUS:LS_RD_BLK_C:IC_FILL_MISS")
 
 static const generic_codes k7_generic = { K7_EVENTS };
 
@@ -41,27 +44,25 @@ static const generic_codes zen2_generic = {
 static const generic_codes later_generic = { ZEN_EVENTS };
 
 /* The data cache's events do not tell loads from stores, and all go under loads. */
-#define K7_CACHE_EVENTS                                                                          \
-	CACHE(L1D, READ, ACCESS) = CODE(0x0040, "DATA_CACHE_ACCESSES"),                          \
-			 CACHE(L1I, READ, ACCESS) = CODE(0x0080, "INSTRUCTION_CACHE_FETCHES"),   \
-			 CACHE(L1I, READ, MISS) = CODE(0x0081, "INSTRUCTION_CACHE_MISSES"),      \
-			 CACHE(DTLB, READ, ACCESS) = CODE(0x0040, "DATA_CACHE_ACCESSES"),        \
-			 CACHE(ITLB, READ, ACCESS) = CODE(0x0080, "INSTRUCTION_CACHE_FETCHES"),  \
-			 CACHE(BPU, READ, ACCESS) = CODE(0x00c2, "RETIRED_BRANCH_INSTRUCTIONS"), \
-			 CACHE(BPU, READ, MISS) =                                                \
-				 CODE(0x00c3, "RETIRED_MISPREDICTED_BRANCH_INSTRUCTIONS"),       \
-			 READ_ONLY_FRONT_END
-#define K8_CACHE_EVENTS                                                                           \
-	K7_CACHE_EVENTS,                                                                          \
-		CACHE(L1D, PREFETCH,                                                              \
-		      ACCESS) = CODE(0x0267, "DATA_PREFETCHES:ATTEMPTED"),                        \
-		      CACHE(LL, READ, ACCESS) = CODE(0x037d, "REQUESTS_TO_L2:INSTRUCTIONS:DATA"), \
-		      CACHE(LL, READ, MISS) = CODE(0x037e, "L2_CACHE_MISS:INSTRUCTIONS:DATA")
+#define K7_CACHE_EVENTS \
+	CACHE(L1D, READ, ACCESS) = CODE(0x0040, "DATA_CACHE_ACCESSES"), \
+	CACHE(L1I, READ, ACCESS) = CODE(0x0080, "INSTRUCTION_CACHE_FETCHES"), \
+	CACHE(L1I, READ, MISS) = CODE(0x0081, "INSTRUCTION_CACHE_MISSES"), \
+	CACHE(DTLB, READ, ACCESS) = CODE(0x0040, "DATA_CACHE_ACCESSES"), \
+	CACHE(ITLB, READ, ACCESS) = CODE(0x0080, "INSTRUCTION_CACHE_FETCHES"), \
+	CACHE(BPU, READ, ACCESS) = CODE(0x00c2, "RETIRED_BRANCH_INSTRUCTIONS"), \
+	CACHE(BPU, READ, MISS) = CODE(0x00c3, "RETIRED_MISPREDICTED_BRANCH_INSTRUCTIONS"), \
+	READ_ONLY_FRONT_END
+#define K8_CACHE_EVENTS \
+	K7_CACHE_EVENTS, \
+	CACHE(L1D, PREFETCH, ACCESS) = CODE(0x0267, "DATA_PREFETCHES:ATTEMPTED"), \
+	CACHE(LL, READ, ACCESS) = CODE(0x037d, "REQUESTS_TO_L2:INSTRUCTIONS:DATA"), \
+	CACHE(LL, READ, MISS) = CODE(0x037e, "L2_CACHE_MISS:INSTRUCTIONS:DATA")
 /* Until family 10h gave the TLB events a unit mask of page sizes. */
-#define UNMASKED_MISSES                                                                      \
-	CACHE(L1D, READ, MISS) = CODE(0x0041, "DATA_CACHE_MISSES"),                          \
-			 CACHE(DTLB, READ, MISS) = CODE(0x0046, "L1_DTLB_AND_L2_DTLB_MISS"), \
-			 CACHE(ITLB, READ, MISS) = CODE(0x0085, "L1_ITLB_MISS_AND_L2_ITLB_MISS")
+#define UNMASKED_MISSES \
+	CACHE(L1D, READ, MISS) = CODE(0x0041, "DATA_CACHE_MISSES"), \
+	CACHE(DTLB, READ, MISS) = CODE(0x0046, "L1_DTLB_AND_L2_DTLB_MISS"), \
+	CACHE(ITLB, READ, MISS) = CODE(0x0085, "L1_ITLB_MISS_AND_L2_ITLB_MISS")
 
 static const cache_codes k7_cache = { K7_CACHE_EVENTS, UNMASKED_MISSES, NO_NODES };
 static const cache_codes k8_cache = { K8_CACHE_EVENTS, UNMASKED_MISSES };
@@ -97,6 +98,7 @@ static const cache_codes zen_cache = {
 	CACHE(BPU, READ, MISS) = CODE(0x00c3, "RETIRED_BRANCH_INSTRUCTIONS_MISPREDICTED"),
 	READ_ONLY_FRONT_END,
 };
+/* clang-format on */
 
 /* The name, the generic and cache codes, and the raw mask. */
 static const struct event_table k7 = { "AMD K7", &k7_generic, &k7_cache, .raw_mask = AMD_RAW_MASK };

@@ -1,15 +1,18 @@
 /* Intel's architectural events, and the cache events of Core 2, the first Atoms and Nehalem. */
 #include "arch/x86/vendors.h"
 
+/* The formatter cannot lay out macros of designators. */
+/* clang-format off */
+
 /* Reference cycles have no event select: 0x0300 is the kernel's name for fixed counter 2. */
-#define ARCHITECTURAL_EVENTS(mispredicted)                                          \
-	GENERIC(CPU_CYCLES) = CODE(0x003c, "UNHALTED_CORE_CYCLES"),                 \
-	GENERIC(INSTRUCTIONS) = CODE(0x00c0, "INSTRUCTION_RETIRED"),                \
-	GENERIC(CACHE_REFERENCES) = CODE(0x4f2e, "LLC_REFERENCES"),                 \
-	GENERIC(CACHE_MISSES) = CODE(0x412e, "LLC_MISSES"),                         \
+#define ARCHITECTURAL_EVENTS(mispredicted) \
+	GENERIC(CPU_CYCLES) = CODE(0x003c, "UNHALTED_CORE_CYCLES"), \
+	GENERIC(INSTRUCTIONS) = CODE(0x00c0, "INSTRUCTION_RETIRED"), \
+	GENERIC(CACHE_REFERENCES) = CODE(0x4f2e, "LLC_REFERENCES"), \
+	GENERIC(CACHE_MISSES) = CODE(0x412e, "LLC_MISSES"), \
 	GENERIC(BRANCH_INSTRUCTIONS) = CODE(0x00c4, "BRANCH_INSTRUCTIONS_RETIRED"), \
-	GENERIC(BRANCH_MISSES) = CODE(0x00c5, mispredicted),                        \
-	GENERIC(BUS_CYCLES) = CODE(0x013c, "CPU_CLK_UNHALTED:0x01"),                \
+	GENERIC(BRANCH_MISSES) = CODE(0x00c5, mispredicted), \
+	GENERIC(BUS_CYCLES) = CODE(0x013c, "CPU_CLK_UNHALTED:0x01"), \
 	GENERIC(REF_CPU_CYCLES) = CODE(0x0300, "UNHALTED_REFERENCE_CYCLES")
 
 static const generic_codes architectural_generic = { ARCHITECTURAL_EVENTS(
@@ -77,18 +80,15 @@ enum {
 	ANY_NODE = 0x7000,
 };
 
-/* clang-format off */
 #define OFFCORE(request, response, names) \
 	{ HW_SUPPORTED, "OFFCORE_RESPONSE_0:" names, 0x01b7, (request) | (response) }
-/* clang-format on */
 #define FROM_REMOTE_NODE ":REMOTE_CACHE_FWD:REMOTE_DRAM"
 #define FROM_ANY_NODE FROM_REMOTE_NODE ":LOCAL_DRAM"
-#define OFFCORE_OP(op, request, names)                                                          \
-	CACHE(LL, op,                                                                           \
-	      ACCESS) = OFFCORE(request, ANY_RESPONSE, names ":ANY_RESPONSE"),                  \
-	      CACHE(LL, op, MISS) = OFFCORE(request, L3_MISS, names FROM_ANY_NODE ":NON_DRAM"), \
-	      CACHE(NODE, op, ACCESS) = OFFCORE(request, ANY_NODE, names FROM_ANY_NODE),        \
-	      CACHE(NODE, op, MISS) = OFFCORE(request, REMOTE_NODE, names FROM_REMOTE_NODE)
+#define OFFCORE_OP(op, request, names) \
+	CACHE(LL, op, ACCESS) = OFFCORE(request, ANY_RESPONSE, names ":ANY_RESPONSE"), \
+	CACHE(LL, op, MISS) = OFFCORE(request, L3_MISS, names FROM_ANY_NODE ":NON_DRAM"), \
+	CACHE(NODE, op, ACCESS) = OFFCORE(request, ANY_NODE, names FROM_ANY_NODE), \
+	CACHE(NODE, op, MISS) = OFFCORE(request, REMOTE_NODE, names FROM_REMOTE_NODE)
 
 static const cache_codes nehalem_cache = {
 	CACHE(L1D, READ, ACCESS) = CODE(0x010b, "MEM_INST_RETIRED:LOADS"),
@@ -112,6 +112,7 @@ static const cache_codes nehalem_cache = {
 	OFFCORE_OP(PREFETCH, PREFETCHES, "PF_DATA_RD:PF_RFO"),
 	READ_ONLY_FRONT_END,
 };
+/* clang-format on */
 
 /* The name, the generic and cache codes, the raw mask, fixed counters, the branch trace store. */
 static const struct event_table core_duo = {

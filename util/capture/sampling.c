@@ -49,8 +49,12 @@ static struct error *check_options(const struct capture_options *options)
 static struct error *add_default_event(struct event_list *events)
 {
 	TRY(event_list_parse(events, "cycles:P"));
-	events->items[0].name = "cycles";
-	events->items[0].is_default = true;
+	vec_for_each(event, events) {
+		event->name = event->pmu ? arena_printf(&events->arena, "%s/cycles/", event->pmu)
+					 : "cycles";
+		event->modifiers = NULL;
+		event->is_default = true;
+	}
 	return NULL;
 }
 
@@ -68,10 +72,17 @@ static u64 choose_frequency(u64 asked_hz)
 static void set_rate(struct event *event, const struct capture_options *options, u64 frequency_hz)
 {
 	struct perf_event_attr *attr = &event->attr;
+	bool has_hits = event->tracepoint || attr->type == PERF_TYPE_BREAKPOINT;
 
-	attr->freq = !event->takes_every_hit &&
-		     (options->frequency_hz || (!options->period && !event->tracepoint));
-	attr->sample_period = attr->freq ? frequency_hz : event->takes_every_hit ? 1 : options->period ?: 1;
+	if (event->terms.frequency_hz) {
+		attr->freq = true;
+		attr->sample_freq = choose_frequency(event->terms.frequency_hz);
+	} else if (event->terms.period || event->takes_every_hit) {
+		attr->sample_period = event->terms.period ?: 1;
+	} else {
+		attr->freq = options->frequency_hz || (!options->period && !has_hits);
+		attr->sample_period = attr->freq ? frequency_hz : options->period ?: 1;
+	}
 	/* With PERIOD, software events and tracepoints sample each hit, whatever the period. */
 	if (attr->freq || (event->tracepoint && attr->sample_period == 1))
 		attr->sample_type |= PERF_SAMPLE_PERIOD;
@@ -80,6 +91,8 @@ static void set_rate(struct event *event, const struct capture_options *options,
 static bool wants_stack_copy(const struct event *event, const struct capture_options *options)
 {
 	if (options->kernel_chains_only)
+		return false;
+	if (event->terms.call_chains == CHOICE_YES)
 		return false;
 	if (options->call_graph != CALL_GRAPH_AUTO || options->keep_stacks)
 		return options->call_graph == CALL_GRAPH_DWARF || options->keep_stacks;
@@ -92,7 +105,7 @@ static void set_chains(struct event *event, const struct capture_options *option
 	struct perf_event_attr *attr = &event->attr;
 
 	attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
-	attr->sample_max_stack = options->max_stack;
+	attr->sample_max_stack = event->terms.max_stack ?: options->max_stack;
 	attr->exclude_callchain_kernel = options->user_chains_only || attr->exclude_kernel;
 	attr->exclude_callchain_user = options->kernel_chains_only;
 	if (!wants_stack_copy(event, options))
@@ -118,7 +131,8 @@ static void set_contents(struct event *event, const struct capture_options *opti
 		attr->sample_type |= PERF_SAMPLE_RAW;
 	if (options->data_addresses)
 		attr->sample_type |= PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC;
-	if (options->call_chains || options->keep_stacks)
+	if (choice_or(event->terms.call_chains,
+		      options->call_chains || options->keep_stacks || event->terms.max_stack))
 		set_chains(event, options);
 	if (options->branch_filter) {
 		attr->sample_type |= PERF_SAMPLE_BRANCH_STACK;

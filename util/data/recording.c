@@ -1,5 +1,8 @@
 #include "util/data/recording.h"
 
+#include "util/base/log.h"
+#include "util/event/raw.h"
+
 /* The bit fields follow read_format. */
 #define ATTR_FLAGS_OFFSET (offsetof(struct perf_event_attr, read_format) + sizeof(u64))
 #define PRECISE_IP_SHIFT 15
@@ -152,6 +155,27 @@ struct recorded_event *recording_event_of_id(const struct recording *recording, 
 	u32 index = intern_find(&recording->ids, id);
 
 	return index == NO_ID ? NULL : recording->event_of_id.items[index];
+}
+
+const char *recording_generic_name(const struct recording *recording,
+				   const struct recorded_event *event, struct arena *arena)
+{
+	/* A hybrid CPU's lesser cores have a PMU type of their own. */
+	bool is_raw = event->attr.type == PERF_TYPE_RAW ||
+		      (event->attr.type >= PERF_TYPE_MAX && starts_with(event->name, "cpu_atom/"));
+	struct x86_cpu cpu;
+
+	if (!is_raw)
+		return NULL;
+
+	struct error *error =
+		x86_cpu_identify(recording_string(recording, FEATURE_CPUID) ?: "", &cpu);
+	const struct generic_event *generic = raw_find_generic(&cpu, &event->attr, arena);
+
+	if (error)
+		log_warning("%s", error->message);
+	error_free(error);
+	return generic && !strstr(event->name, generic->name) ? generic->name : NULL;
 }
 
 bool recording_has_field(const struct recording *recording, u64 sample_type)

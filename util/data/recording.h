@@ -126,6 +126,9 @@ MUST_CHECK struct error *recording_add_event(struct recording *recording, struct
 void recording_add_id(struct recording *recording, struct recorded_event *event, u64 id);
 /* The event that a sample's id belongs to, or NULL. */
 struct recorded_event *recording_event_of_id(const struct recording *recording, u64 id);
+/* For a raw code that the recorded CPU's table knows, its generic name in `arena`; else NULL. */
+const char *recording_generic_name(const struct recording *recording,
+				   const struct recorded_event *event, struct arena *arena);
 /* Whether any event's samples have any of these PERF_SAMPLE_* fields. */
 bool recording_has_field(const struct recording *recording, u64 sample_type);
 /* Without times on maps and names, only the stored order tells which samples they apply to. */

@@ -7,6 +7,7 @@
 
 #include "util/base/log.h"
 #include "util/event/event_parse.h"
+#include "util/event/raw.h"
 #include "util/event/refusal.h"
 #include "util/event/target.h"
 
@@ -40,6 +41,20 @@ bool kernel_knows_flags(struct perf_event_attr attr)
 	return fd >= 0 || errno != EINVAL;
 }
 
+bool kernel_has_event(u32 type, u64 config)
+{
+	struct perf_event_attr attr = { .size = PERF_ATTR_SIZE_VER7,
+					.type = type,
+					.config = config,
+					.disabled = true,
+					.exclude_kernel = true };
+	AUTO_CLOSE int fd = open_attr(&attr, (struct place){ 0, -1, -1, 0 });
+
+	if (fd < 0 && (errno == EACCES || errno == EPERM))
+		return kernel_has_core_pmu();
+	return fd >= 0 || raw_substitute(&attr);
+}
+
 void counters_init(struct counters *counters, struct event_list *events)
 {
 	struct rlimit limit = {};
@@ -61,7 +76,9 @@ void counters_deinit(struct counters *counters)
 
 static void use_clock(struct event *event, struct arena *arena)
 {
-	event->name = arena_printf(arena, "cpu-clock%s", strchrnul(event->name, ':'));
+	event->name = "cpu-clock";
+	event_name_add_modifiers(event, arena, TAKE(event->modifiers) ?: "");
+	event->generic = NULL;
 	event->attr.type = PERF_TYPE_SOFTWARE;
 	event->attr.config = PERF_COUNT_SW_CPU_CLOCK;
 	event->attr.precise_ip = 0;
@@ -72,8 +89,22 @@ static bool means_absent(int errnum)
 	return errnum == ENOENT || errnum == ENODEV || errnum == ENXIO || errnum == EOPNOTSUPP;
 }
 
+/* A kernel that is older than the CPU may have its PMU, and yet lack its generic events. */
+static bool use_raw_code(struct event *event, const struct event *asked, struct arena *arena)
+{
+	struct perf_event_attr raw = event->attr;
+
+	if (!raw_substitute(&raw))
+		return false;
+	log_debug("the kernel refuses %s, so trying its raw code %#llx", event->name, raw.config);
+	event_remember_generic(event, arena);
+	event->attr = raw;
+	event->attr.precise_ip = asked->attr.precise_ip;
+	return true;
+}
+
 /* Asks for less after a refusal. Returns false when there is nothing left to give up. */
-static bool weaken(struct event *event, int errnum, struct arena *arena)
+static bool weaken(struct event *event, const struct event *asked, int errnum, struct arena *arena)
 {
 	struct perf_event_attr *attr = &event->attr;
 	bool denied = errnum == EACCES || errnum == EPERM;
@@ -86,7 +117,9 @@ static bool weaken(struct event *event, int errnum, struct arena *arena)
 		event_name_add_modifiers(event, arena, "u");
 	} else if ((absent || errnum == EINVAL) && event->most_precise && attr->precise_ip) {
 		attr->precise_ip--;
-	} else if (absent && attr->sample_period &&
+	} else if ((absent || errnum == EINVAL) && use_raw_code(event, asked, arena)) {
+		return true;
+	} else if (absent && attr->sample_period && asked->attr.type == PERF_TYPE_HARDWARE &&
 		   event_is(event, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES) &&
 		   !(attr->sample_type & PERF_SAMPLE_BRANCH_STACK) &&
 		   (errnum != EOPNOTSUPP || !attr->precise_ip)) {
@@ -102,13 +135,29 @@ static void tell_changes(const struct event *asked, const struct event *event)
 	bool only_in_kernel = event_is(event, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES) ||
 			      event_is(event, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_MIGRATIONS);
 
-	if (asked->attr.type != event->attr.type)
+	if (asked->attr.type != event->attr.type && event->attr.type == PERF_TYPE_SOFTWARE)
 		(event->is_default ? log_debug : log_warning)(
 			"this machine cannot sample %s, so %s stands in", asked->name, event->name);
 	if (only_in_kernel && asked->attr.exclude_kernel != event->attr.exclude_kernel)
 		log_warning("%s happens only in the kernel, which this user may not measure\n"
 			    "Allow it with: sudo sysctl kernel.perf_event_paranoid=1",
 			    asked->name);
+}
+
+/* Undoes what would mislead an explanation, and returns the errno to explain. */
+static int give_up(struct event *event, const struct event *asked, int errnum)
+{
+	/* Most PMUs outside the core cannot leave the kernel out, so the denial was the cause. */
+	if (errnum == EINVAL && asked->attr.type >= PERF_TYPE_MAX && !asked->attr.exclude_guest &&
+	    event->attr.exclude_kernel != asked->attr.exclude_kernel) {
+		*event = *asked;
+		return EACCES;
+	}
+	if (event->attr.type != PERF_TYPE_SOFTWARE) {
+		event->attr.type = asked->attr.type;
+		event->attr.config = asked->attr.config;
+	}
+	return errnum;
 }
 
 /* Returns a descriptor, or minus an errno. */
@@ -123,8 +172,10 @@ static int open_event(struct counters *counters, size_t index, struct place plac
 
 		if (errnum == ESRCH && !counters->settled[index])
 			*event = asked;
-		if (counters->settled[index] || !weaken(event, errnum, &counters->events->arena))
+		if (counters->settled[index])
 			return -errnum;
+		if (!weaken(event, &asked, errnum, &counters->events->arena))
+			return -give_up(event, &asked, errnum);
 	}
 	if ((u64)fd > counters->max_fd) {
 		close(fd);
@@ -166,7 +217,7 @@ static struct error *open_on_cpu(struct counters *counters, size_t leader, s32 t
 		/* x86 answers EINVAL for a cache event that makes no sense on the CPU. */
 		if (counters->only_counting && !counters->settled[i] &&
 		    (means_absent(-fd) ||
-		     (fd == -EINVAL &&
+		     (fd == -EINVAL && events[i].attr.type != PERF_TYPE_BREAKPOINT &&
 		      (place.group_fd < 0 || events[i].attr.type == PERF_TYPE_HW_CACHE)))) {
 			events[i].unsupported = true;
 			continue;
@@ -178,6 +229,14 @@ static struct error *open_on_cpu(struct counters *counters, size_t leader, s32 t
 			place.group_fd = fd;
 	}
 	return NULL;
+}
+
+static bool group_counts_on(const struct event *leader, u32 cpu)
+{
+	for (const struct event *event = leader; event < leader + leader->group_size; event++)
+		if (cpu != ANY_CPU && event->cpus.count && !number_set_has(&event->cpus, cpu))
+			return false;
+	return true;
 }
 
 struct error *counters_open_group(struct counters *counters, size_t leader, s32 tid,
@@ -195,7 +254,8 @@ struct error *counters_open_group(struct counters *counters, size_t leader, s32 
 	/* Hybrid CPUs number their lesser cores last: settle on what those can do. */
 	for (size_t i = cpus->count; i--;) {
 		place.cpu = (int)cpus->items[i];
-		TRY(open_on_cpu(counters, leader, tid, place));
+		if (group_counts_on(&counters->events->items[leader], cpus->items[i]))
+			TRY(open_on_cpu(counters, leader, tid, place));
 	}
 	return NULL;
 }

@@ -1,6 +1,7 @@
 /*
  * Open events. A counter is one event on one thread and one CPU. An event's first open settles its
- * attr and name: a clock stands in for cycles, and an ordinary user measures user space only.
+ * attr and name: a raw code stands in for a generic event, a clock for cycles, and an ordinary user
+ * measures user space only.
  */
 #pragma once
 
@@ -35,7 +36,10 @@ struct counters {
 void counters_init(struct counters *counters, struct event_list *events);
 void counters_deinit(struct counters *counters);
 
-/* Opens the group that event `leader` leads. A thread that has exited is passed over. */
+/*
+ * Opens the group that event `leader` leads. A thread that has exited is passed over, as is a CPU
+ * that the group's PMU is not on.
+ */
 MUST_CHECK struct error *counters_open_group(struct counters *counters, size_t leader, s32 tid,
 					     const number_set *cpus);
 void counter_enable(const struct counter *counter);
@@ -43,5 +47,7 @@ void counter_disable(const struct counter *counter);
 /* The records that did not fit in its ring. 0 unless the read_format has ID, LOST and no times. */
 u64 counter_read_lost(const struct counters *counters, const struct counter *counter);
 
+/* Whether a hardware or cache event would open, as itself or by its raw code, given privileges. */
+bool kernel_has_event(u32 type, u64 config);
 /* False if the running kernel is too old to know some flag of `attr`, whose event is ignored. */
 bool kernel_knows_flags(struct perf_event_attr attr);

@@ -4,7 +4,7 @@
 #include <linux/perf_event.h>
 
 #include "util/base/arena.h"
-#include "util/base/parse.h"
+#include "util/base/options.h"
 
 /* Times that perf stat takes itself, without a counter. */
 enum tool_event {
@@ -14,10 +14,34 @@ enum tool_event {
 	TOOL_SYSTEM_TIME,
 };
 
+/* An event that has the same type and config on every machine. */
+struct generic_event {
+	const char *name;
+	/* NULL, or another name in common use. */
+	const char *alias;
+	/* NULL for cache events, whose names say it all. */
+	const char *description;
+	u32 type;
+	u64 config;
+};
+
+/* What an event's own terms ask of sampling. These override the options, unless they are 0. */
+struct sampling_terms {
+	u64 period;
+	u64 frequency_hz;
+	enum choice call_chains;
+	u16 max_stack;
+};
+
 struct event {
 	/* With its modifiers, as in "cycles:u". */
 	const char *name;
+	/* NULL, or the letters that end the name. */
+	const char *modifiers;
 	struct perf_event_attr attr;
+	struct sampling_terms terms;
+	/* NULL, or the generic event that a raw or hybrid attr stands for. */
+	const struct generic_event *generic;
 	/* NULL, or for a raw code that this CPU's table knows, a name such as "branch-misses". */
 	const char *generic_name;
 	/* NULL, or the PMU that it was named on or split to, as in "cpu_atom". */
@@ -41,6 +65,8 @@ struct event {
 	const char *group_name;
 	/* The user chose among user, kernel and hypervisor, so the choice may not be narrowed. */
 	bool levels_chosen;
+	/* A name= term named it. */
+	bool is_renamed;
 	/* Settle for the highest precise_ip that the PMU has. */
 	bool most_precise;
 	/* Samples carry the counts of the whole group. */
@@ -73,7 +99,10 @@ static inline void event_list_deinit(struct event_list *events)
 	vec_deinit(events);
 }
 
+/* Whether it counts this generic event, in whatever way its attr says that. */
 static inline bool event_is(const struct event *event, u32 type, u64 config)
 {
+	if (event->generic)
+		return event->generic->type == type && event->generic->config == config;
 	return event->attr.type == type && event->attr.config == config;
 }

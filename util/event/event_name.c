@@ -38,6 +38,40 @@ static spellings software_names[] = {
 	[PERF_COUNT_SW_CGROUP_SWITCHES] = { "cgroup-switches" },
 };
 
+static const char *const hardware_descriptions[ARRAY_SIZE(hardware_names)] = {
+	[PERF_COUNT_HW_CPU_CYCLES] = "Core clock cycles while not halted, at the current frequency",
+	[PERF_COUNT_HW_INSTRUCTIONS] = "Instructions retired",
+	[PERF_COUNT_HW_CACHE_REFERENCES] = "Accesses to a cache, usually the last level",
+	[PERF_COUNT_HW_CACHE_MISSES] = "Misses in that cache",
+	[PERF_COUNT_HW_BRANCH_INSTRUCTIONS] = "Branch instructions retired",
+	[PERF_COUNT_HW_BRANCH_MISSES] = "Branch instructions that were mispredicted",
+	[PERF_COUNT_HW_BUS_CYCLES] = "Cycles of the bus clock",
+	[PERF_COUNT_HW_STALLED_CYCLES_FRONTEND] = "Cycles in which nothing was issued",
+	[PERF_COUNT_HW_STALLED_CYCLES_BACKEND] = "Cycles in which execution was stalled",
+	[PERF_COUNT_HW_REF_CPU_CYCLES] = "Cycles while not halted, at a constant frequency",
+};
+
+static const char *const software_descriptions[ARRAY_SIZE(software_names)] = {
+	[PERF_COUNT_SW_CPU_CLOCK] = "Nanoseconds by each CPU's timer",
+	[PERF_COUNT_SW_TASK_CLOCK] = "Nanoseconds for which a task ran",
+	[PERF_COUNT_SW_PAGE_FAULTS] = "Page faults of all kinds",
+	[PERF_COUNT_SW_CONTEXT_SWITCHES] = "Switches from one task to another",
+	[PERF_COUNT_SW_CPU_MIGRATIONS] = "Moves of a task to another CPU",
+	[PERF_COUNT_SW_PAGE_FAULTS_MIN] = "Page faults that needed no I/O",
+	[PERF_COUNT_SW_PAGE_FAULTS_MAJ] = "Page faults that needed I/O",
+	[PERF_COUNT_SW_ALIGNMENT_FAULTS] = "Unaligned accesses that the kernel had to complete",
+	[PERF_COUNT_SW_EMULATION_FAULTS] = "Instructions that the kernel had to emulate",
+	[PERF_COUNT_SW_DUMMY] = "Counts nothing, but can record maps and names",
+	[PERF_COUNT_SW_BPF_OUTPUT] = "Samples that BPF programs write",
+	[PERF_COUNT_SW_CGROUP_SWITCHES] = "Switches to a task of another cgroup",
+};
+
+const struct generic_event tool_events[] = {
+	[TOOL_DURATION_TIME] = { "duration_time", .description = "Nanoseconds that elapsed" },
+	[TOOL_USER_TIME] = { "user_time", .description = "Nanoseconds spent in user space" },
+	[TOOL_SYSTEM_TIME] = { "system_time", .description = "Nanoseconds spent in the kernel" },
+};
+
 static spellings cache_names[] = {
 	[PERF_COUNT_HW_CACHE_L1D] = { "L1-dcache", "l1-d", "l1d", "L1-data" },
 	[PERF_COUNT_HW_CACHE_L1I] = { "L1-icache", "l1-i", "l1i", "L1-instruction" },
@@ -210,21 +244,38 @@ bool event_name_lookup(const char *name, struct perf_event_attr *attr)
 	       lookup_cache(name, attr);
 }
 
-static void offer_rows(struct nearest *nearest, spellings *rows, size_t count)
+static void list_rows(u32 type, spellings *rows, const char *const *descriptions, size_t count,
+		      generic_event_list *events)
 {
 	for (size_t row = 0; row < count; row++)
-		for (size_t i = 0; i < MAX_SPELLINGS && rows[row][i]; i++)
-			nearest_offer(nearest, rows[row][i]);
+		vec_push(events, { rows[row][0], rows[row][1], descriptions[row], type, row });
+}
+
+void generic_events_list(struct arena *arena, generic_event_list *events)
+{
+	list_rows(PERF_TYPE_HARDWARE, hardware_names, hardware_descriptions,
+		  ARRAY_SIZE(hardware_names), events);
+	list_rows(PERF_TYPE_SOFTWARE, software_names, software_descriptions,
+		  ARRAY_SIZE(software_names), events);
+	for (u64 cache = 0; cache < ARRAY_SIZE(cache_names); cache++)
+		for (u64 op = 0; op < ARRAY_SIZE(cache_op_names); op++)
+			for (u64 result = 0; result < 2 && cache_has_op(cache, op); result++) {
+				u64 config = cache_config(cache, op, result);
+
+				vec_push(events, { cache_event_name(arena, config), NULL, NULL,
+						   PERF_TYPE_HW_CACHE, config });
+			}
 }
 
 void event_name_offer_all(struct nearest *nearest, struct arena *arena)
 {
-	offer_rows(nearest, hardware_names, ARRAY_SIZE(hardware_names));
-	offer_rows(nearest, software_names, ARRAY_SIZE(software_names));
-	for (u64 cache = 0; cache < ARRAY_SIZE(cache_names); cache++)
-		for (u64 op = 0; op < ARRAY_SIZE(cache_op_names); op++)
-			for (u64 result = 0; result < 2 && cache_has_op(cache, op); result++)
-				nearest_offer(
-					nearest,
-					cache_event_name(arena, cache_config(cache, op, result)));
+	AUTO_VEC generic_event_list events = {};
+
+	generic_events_list(arena, &events);
+	vec_for_each(event, &events) {
+		nearest_offer(nearest, event->name);
+		nearest_offer(nearest, event->alias ?: event->name);
+	}
+	for (enum tool_event tool = TOOL_DURATION_TIME; tool <= TOOL_SYSTEM_TIME; tool++)
+		nearest_offer(nearest, tool_events[tool].name);
 }

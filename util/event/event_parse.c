@@ -1,180 +1,26 @@
 #include "util/event/event_parse.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <fnmatch.h>
+#include <linux/hw_breakpoint.h>
 
-#include "util/base/output.h"
-#include "util/event/event_name.h"
+#include "util/event/parser.h"
+#include "util/event/pfm.h"
+#include "util/event/raw.h"
 #include "util/event/tracefs.h"
-
-#define SPACE " \t\r\n"
-#define MODIFIER_LETTERS "ukhIGHpPSDe"
-#define MAX_PRECISE_IP 3
-
-struct parser {
-	struct event_list *events;
-	const char *text;
-	const char *at;
-	/* NULL until a tracepoint is named. */
-	char *tracefs;
-};
-
-/* A piece of the text, and a copy of it. */
-struct word {
-	const char *start;
-	char *text;
-};
-
-/* Adds the text to an error, with a mark under `length` bytes from `start`. */
-static struct error *point_at(const struct parser *parser, const char *start, size_t length,
-			      struct error *error)
-{
-	CLEANUP(output_deinit) struct output out = output_for_memory();
-	AUTO_FREE char *before = xstrndup(parser->text, (size_t)(start - parser->text));
-
-	output_printf(&out, "%s\n  %s\n  %*s^", error->message, parser->text,
-		      (int)text_width(before), "");
-	output_repeat(&out, '~', (long)length - 1);
-	free(error->message);
-	error->message = xstrdup(output_string(&out));
-	return error;
-}
-
-static struct error *expected(const struct parser *parser, const char *what)
-{
-	return point_at(parser, parser->at, 1, error_usage("expected %s", what));
-}
-
-static bool take_char(struct parser *parser, char wanted)
-{
-	parser->at += strspn(parser->at, SPACE);
-	if (*parser->at != wanted)
-		return false;
-	parser->at++;
-	return true;
-}
-
-static struct word take_word(struct parser *parser)
-{
-	const char *start = parser->at + strspn(parser->at, SPACE);
-	size_t length = strcspn(start, ",:{}" SPACE);
-
-	parser->at = start + length;
-	return (struct word){ start, arena_copy(&parser->events->arena, start, length) };
-}
-
-void event_name_add_modifiers(struct event *event, struct arena *arena, const char *letters)
-{
-	const char *first = strchr(event->name, ':');
-	bool has_modifiers = event->tracepoint ? first != strrchr(event->name, ':') : first != NULL;
-
-	if (*letters)
-		event->name = arena_printf(arena, "%s%s%s", event->name, has_modifiers ? "" : ":",
-					   letters);
-}
-
-/* A group's modifiers come second, and add to those of its events. */
-static void apply_modifiers(struct event *event, const char *letters)
-{
-	struct perf_event_attr *attr = &event->attr;
-	u32 precise_ip = attr->precise_ip;
-
-	if (strpbrk(letters, "ukh") && !event->levels_chosen) {
-		attr->exclude_user = attr->exclude_kernel = attr->exclude_hv = true;
-		event->levels_chosen = true;
-	}
-	attr->exclude_user &= !strchr(letters, 'u');
-	attr->exclude_kernel &= !strchr(letters, 'k');
-	attr->exclude_hv &= !strchr(letters, 'h');
-	if (strpbrk(letters, "GH")) {
-		attr->exclude_guest = !strchr(letters, 'G');
-		attr->exclude_host = !strchr(letters, 'H');
-	}
-	attr->exclude_idle |= !!strchr(letters, 'I');
-	/* The kernel takes these two from a group's leader, and refuses them on the others. */
-	attr->pinned |= strchr(letters, 'D') && !event->group_position;
-	attr->exclusive |= strchr(letters, 'e') && !event->group_position;
-	event->sample_read |= !!strchr(letters, 'S');
-	event->most_precise |= !!strchr(letters, 'P');
-	for (; *letters; letters++)
-		precise_ip += *letters == 'p';
-	attr->precise_ip = event->most_precise ? MAX_PRECISE_IP : MIN(precise_ip, MAX_PRECISE_IP);
-}
-
-static struct error *check_modifiers(const struct parser *parser, struct word word)
-{
-	size_t precise_ip = 0;
-
-	if (!*word.text)
-		return expected(parser, "a modifier such as u or k");
-	for (size_t i = 0; word.text[i]; i++) {
-		if (!strchr(MODIFIER_LETTERS, word.text[i]))
-			return point_at(parser, word.start + i, 1,
-					error_usage("unknown modifier; the modifiers are "
-						    "u, k, h, I, G, H, p, P, S, D and e"));
-		if (word.text[i] == 'p' && ++precise_ip > MAX_PRECISE_IP)
-			return point_at(parser, word.start + i, 1,
-					error_usage("the highest precision is ppp"));
-	}
-	return NULL;
-}
-
-/* Applies any modifiers that come next to the events from `first` on. */
-static struct error *parse_modifiers(struct parser *parser, size_t first)
-{
-	struct event_list *events = parser->events;
-
-	if (!take_char(parser, ':'))
-		return NULL;
-
-	struct word word = take_word(parser);
-
-	/* Case tells most modifiers apart, but these two have no other meaning. */
-	for (char *letter = word.text; (letter = strpbrk(letter, "UK"));)
-		*letter = (char)tolower(*letter);
-	TRY(check_modifiers(parser, word));
-	for (size_t i = first; i < events->count; i++) {
-		apply_modifiers(&events->items[i], word.text);
-		/* As in Linux perf, :S is no part of a name. */
-		if (strcmp(word.text, "S") != 0)
-			event_name_add_modifiers(&events->items[i], &events->arena, word.text);
-	}
-	return NULL;
-}
-
-static struct event new_event(void)
-{
-	return (struct event){ .attr = { .size = PERF_ATTR_SIZE_VER7, .exclude_guest = true },
-			       .scale = 1,
-			       .group_size = 1 };
-}
-
-static bool lookup_raw(const char *name, struct perf_event_attr *attr)
-{
-	char *end;
-
-	if (tolower((u8)name[0]) != 'r' || !isxdigit((u8)name[1]))
-		return false;
-	errno = 0;
-	attr->type = PERF_TYPE_RAW;
-	attr->config = strtoull(name + 1, &end, 16);
-	return !errno && !*end;
-}
 
 static bool add_tool(struct parser *parser, const char *name)
 {
-	static const char *const names[] = { [TOOL_DURATION_TIME] = "duration_time",
-					     [TOOL_USER_TIME] = "user_time",
-					     [TOOL_SYSTEM_TIME] = "system_time" };
-	struct event event = new_event();
+	for (enum tool_event tool = TOOL_DURATION_TIME; tool <= TOOL_SYSTEM_TIME; tool++) {
+		if (strcasecmp(name, tool_events[tool].name) != 0)
+			continue;
 
-	event.attr.type = PERF_TYPE_SOFTWARE;
-	event.attr.config = PERF_COUNT_SW_DUMMY;
-	for (event.tool = TOOL_DURATION_TIME; event.tool < ARRAY_SIZE(names); event.tool++) {
-		event.name = names[event.tool];
-		if (!strcasecmp(name, event.name))
-			return vec_push(parser->events, event);
+		struct event *event = parser_add_event(parser, tool_events[tool].name);
+
+		event->tool = tool;
+		event->attr.type = PERF_TYPE_SOFTWARE;
+		event->attr.config = PERF_COUNT_SW_DUMMY;
+		return true;
 	}
 	return false;
 }
@@ -182,91 +28,257 @@ static bool add_tool(struct parser *parser, const char *name)
 /* Adds a generic or raw event under the spelling that was typed, in its usual letter case. */
 static bool add_named(struct parser *parser, char *name)
 {
-	struct event event = new_event();
+	struct perf_event_attr attr = { .type = PERF_TYPE_RAW, .exclude_guest = true };
+	u64 raw_config;
 
-	if (!event_name_lookup(name, &event.attr) && !lookup_raw(name, &event.attr))
+	if (raw_parse(name, &raw_config))
+		attr.config = raw_config;
+	else if (!event_name_lookup(name, &attr))
 		return false;
 
-	AUTO_FREE char *usual = event_attr_name(&event.attr);
+	AUTO_FREE char *usual = event_attr_name(&attr);
 
 	for (char *c = name; *c; c++)
 		*c = (char)tolower((u8)*c);
-	event.name = strcasecmp(name, usual) ? name : arena_strdup(&parser->events->arena, usual);
-	vec_push(parser->events, event);
+
+	struct event *event = parser_add_event(
+		parser,
+		strcasecmp(name, usual) ? name : arena_strdup(&parser->events->arena, usual));
+
+	event->attr.type = attr.type;
+	event->attr.config = attr.config;
 	return true;
+}
+
+/* Takes ":rw" and the like, but leaves modifiers. */
+static struct error *parse_access(struct parser *parser, u32 *access)
+{
+	const char *before = parser->at;
+
+	*access = HW_BREAKPOINT_RW;
+	if (!parser_take_char(parser, ':'))
+		return NULL;
+
+	struct word word = parser_take_word(parser);
+
+	if (are_modifiers(word.text)) {
+		parser->at = before;
+		return NULL;
+	}
+	*access = (strpbrk(word.text, "rR") ? HW_BREAKPOINT_R : 0) |
+		  (strpbrk(word.text, "wW") ? HW_BREAKPOINT_W : 0) |
+		  (strpbrk(word.text, "xX") ? HW_BREAKPOINT_X : 0);
+	if (!*access || word.text[strspn(word.text, "rwxRWX")] || *access > HW_BREAKPOINT_X)
+		return parser_blame(parser, word, error_usage("the access is r, w, rw or x"));
+	return NULL;
+}
+
+/* Having read "mem:". */
+static struct error *parse_breakpoint(struct parser *parser, const char *start)
+{
+	struct word word = parser_take_word(parser);
+	u64 address, length = 0;
+	u32 access;
+
+	if (!*word.text)
+		return parser_expected(parser, "an address");
+	TRY(parser_blame(parser, word, parse_u64(word.text, UINT64_MAX, &address)));
+	if (*parser->at == '/' && isdigit((u8)parser->at[1])) {
+		parser->at++;
+		word = parser_take_word(parser);
+		TRY(parser_blame(parser, word, parse_u64(word.text, UINT64_MAX, &length)));
+		if (__builtin_popcountll(length) != 1)
+			return parser_blame(parser, word,
+					    error_usage("the length is a power of two, such as 8"));
+	}
+	TRY(parse_access(parser, &access));
+
+	char *name = arena_copy(&parser->events->arena, start, (size_t)(parser->at - start));
+	struct perf_event_attr *attr = &parser_add_event(parser, text_trim(name))->attr;
+
+	attr->type = PERF_TYPE_BREAKPOINT;
+	attr->bp_type = access;
+	attr->bp_addr = address;
+	attr->bp_len = length ?: access == HW_BREAKPOINT_X ? sizeof(long) : HW_BREAKPOINT_LEN_4;
+	return NULL;
 }
 
 static struct error *add_tracepoint(struct parser *parser, const char *name)
 {
 	struct arena *arena = &parser->events->arena;
-	struct event event = new_event();
+	struct event *event = parser_add_event(parser, arena_strdup(arena, name));
 	AUTO_FREE char *id = NULL;
 	u64 config;
 
-	event.name = arena_strdup(arena, name);
-	event.system = arena_copy(arena, name, strcspn(name, ":"));
-	event.tracepoint = event.name + strlen(event.system) + 1;
-	TRY(tracefs_read(parser->tracefs, event.system, event.tracepoint, "id", &id));
+	event->system = arena_copy(arena, name, strcspn(name, ":"));
+	event->tracepoint = event->name + strlen(event->system) + 1;
+	TRY(tracefs_read(parser->tracefs, event->system, event->tracepoint, "id", &id));
 	TRY(parse_u64(id, UINT32_MAX, &config));
-	event.attr.type = PERF_TYPE_TRACEPOINT;
-	event.attr.config = config;
-	vec_push(parser->events, event);
+	event->attr.type = PERF_TYPE_TRACEPOINT;
+	event->attr.config = config;
+	return NULL;
+}
+
+static struct error *add_tracepoints(struct parser *parser, const char *system, const char *glob)
+{
+	CLEANUP(string_list_deinit) string_list names = {};
+
+	if (!parser->tracefs)
+		TRY(error_context(tracefs_find(&parser->tracefs), "%s", glob));
+	tracefs_list(parser->tracefs, system, &names);
+	vec_for_each(candidate, &names)
+		if (!fnmatch(glob, *candidate, FNM_CASEFOLD))
+			TRY(add_tracepoint(parser, *candidate));
+	return NULL;
+}
+
+/* Such a name has colons of its own, as in "skl::UOPS_ISSUED:ANY:c=1", before any modifiers. */
+static struct error *add_model_specific(struct parser *parser, const char *start, bool *known)
+{
+	parser->at = start;
+
+	struct word name = parser_take_until(parser, ",/{}" SPACE);
+
+	/* libpfm4's "e" is for edges. */
+	for (char *colon; (colon = strrchr(name.text, ':')) && are_modifiers(colon + 1) &&
+			  strcmp(colon, ":e") != 0;)
+		*colon = '\0';
+	parser->at = start + strlen(name.text);
+	parser->pfm = parser->pfm ?: pfm_open();
+
+	struct event *event = parser_add_event(parser, name.text);
+
+	TRY(parser_blame(parser, name, pfm_encode(parser->pfm, name.text, &event->attr, known)));
+	event->levels_chosen = event->attr.exclude_user || event->attr.exclude_kernel;
+	pmus_load(&parser->pmus);
+	vec_for_each(pmu, &parser->pmus.all)
+		if (pmu->type == event->attr.type)
+			event_set_pmu(event, pmu);
 	return NULL;
 }
 
 static struct error *refuse_name(const struct parser *parser, const char *start, const char *name)
 {
-	CLEANUP(string_list_deinit) string_list tracepoints = {};
+	CLEANUP(string_list_deinit) string_list others = {};
 	CLEANUP(arena_deinit) struct arena arena = {};
+	AUTO_VEC pfm_event_list model_specific = {};
 	struct nearest nearest = { .word = name };
 
 	event_name_offer_all(&nearest, &arena);
 	if (parser->tracefs)
-		tracefs_list(parser->tracefs, "*", &tracepoints);
-	vec_for_each(tracepoint, &tracepoints)
-		nearest_offer(&nearest, *tracepoint);
+		tracefs_list(parser->tracefs, "*", &others);
+	vec_for_each(pmu, &parser->pmus.all)
+		pmu_list_aliases(pmu, &others);
+	vec_for_each(other, &others)
+		nearest_offer(&nearest, *other);
+	pfm_list(parser->pfm, &arena, &model_specific);
+	vec_for_each(event, &model_specific)
+		nearest_offer(&nearest, event->name);
 
 	AUTO_FREE char *suggestion = nearest_suggestion(&nearest, "");
 
-	return point_at(parser, start, strlen(name),
-			error_usage("unknown event '%s'%s", name, suggestion));
+	return parser_point_at(parser, start, strlen(name),
+			       error_usage("unknown event '%s'%s", name, suggestion));
 }
 
-/* Having read the system and the colon. */
-static struct error *parse_tracepoints(struct parser *parser, struct word system)
+/* Tries a tracepoint, a PMU's alias and libpfm4, which is the order of what they cost. */
+static struct error *parse_other_name(struct parser *parser, struct word name)
 {
-	CLEANUP(string_list_deinit) string_list names = {};
-	const char *name = take_word(parser).text;
-	AUTO_FREE char *glob = xasprintf("%s:%s", system.text, name);
 	size_t before = parser->events->count;
+	bool has_colon = parser_take_char(parser, ':');
+	const char *second = has_colon ? parser_take_word(parser).text : "";
+	/* No tracepoint is named by modifier letters alone. */
+	bool is_pair = *second && !are_modifiers(second);
+	AUTO_FREE char *whole =
+		is_pair ? xasprintf("%s:%s", name.text, second) : xstrdup(name.text);
+	bool known = false;
 
-	if (!*name)
-		return expected(parser, "a tracepoint's name");
-	/* No tracepoint is named by modifier letters alone: this is a mistyped "cycles:u". */
-	if (!name[strspn(name, MODIFIER_LETTERS)])
-		return refuse_name(parser, system.start, system.text);
-	if (!parser->tracefs)
-		TRY(error_context(tracefs_find(&parser->tracefs), "%s", glob));
-	tracefs_list(parser->tracefs, system.text, &names);
-	vec_for_each(candidate, &names)
-		if (!fnmatch(glob, *candidate, FNM_CASEFOLD))
-			TRY(add_tracepoint(parser, *candidate));
-	return parser->events->count == before ? refuse_name(parser, system.start, glob) : NULL;
+	if (has_colon && !*second && *parser->at != ':')
+		return parser_expected(parser, "a tracepoint's name or a modifier");
+	if (!is_pair)
+		parser->at = name.start + strlen(name.text);
+
+	struct error *error =
+		is_pair ? add_tracepoints(parser, name.text, whole) : add_pmu_aliases(parser, name);
+
+	if (parser->events->count > before)
+		return error;
+
+	struct error *from_pfm = add_model_specific(parser, name.start, &known);
+
+	if (!known)
+		return error ?: refuse_name(parser, name.start, whole);
+	error_free(error);
+	return from_pfm;
+}
+
+static bool names_pmu(struct parser *parser, const char *name)
+{
+	pmus_load(&parser->pmus);
+	vec_for_each(pmu, &parser->pmus.all)
+		if (pmu_is_called(pmu, name))
+			return true;
+	return false;
+}
+
+static struct error *refuse_pmu(const struct parser *parser, struct word name)
+{
+	struct nearest nearest = { .word = name.text };
+
+	vec_for_each(pmu, &parser->pmus.all)
+		nearest_offer(&nearest, pmu->name);
+
+	AUTO_FREE char *suggestion = nearest_suggestion(&nearest, "");
+
+	return parser_blame(
+		parser, name,
+		error_usage("this machine has no PMU or event '%s'%s", name.text, suggestion));
+}
+
+/* "L1D" alone is a generic cache event, but "L1D:REPL" is a vendor's event with its unit mask. */
+static bool has_unit_mask(const struct parser *parser, const char *name)
+{
+	struct parser ahead = *parser;
+	struct perf_event_attr attr;
+
+	return !strchr(name, '-') && event_name_lookup(name, &attr) &&
+	       attr.type == PERF_TYPE_HW_CACHE && parser_take_char(&ahead, ':') &&
+	       !are_modifiers(parser_take_word(&ahead).text);
+}
+
+static struct error *parse_name(struct parser *parser, struct word name)
+{
+	bool has_terms = *parser->at == '/';
+
+	if (has_unit_mask(parser, name.text))
+		return parse_other_name(parser, name);
+	if (add_named(parser, name.text) || add_tool(parser, name.text))
+		return NULL;
+	if (!strcasecmp(name.text, "mem") && parser_take_char(parser, ':'))
+		return parse_breakpoint(parser, name.start);
+
+	struct error *error = parse_other_name(parser, name);
+
+	if (!error || !has_terms)
+		return error;
+	error_free(error);
+	return refuse_pmu(parser, name);
 }
 
 static struct error *parse_event(struct parser *parser, struct word name)
 {
 	size_t first = parser->events->count;
-	const char *slash = strchr(name.text, '/');
 
 	if (!*name.text)
-		return expected(parser, "an event");
-	if (slash)
-		return point_at(parser, name.start + (slash - name.text), 1,
-				error_usage("terms between slashes are not supported"));
-	if (!add_named(parser, name.text) && !add_tool(parser, name.text))
-		TRY(take_char(parser, ':') ? parse_tracepoints(parser, name)
-					   : refuse_name(parser, name.start, name.text));
+		return parser_expected(parser, "an event");
+	if (*parser->at == '/' && names_pmu(parser, name.text)) {
+		parser->at++;
+		TRY(parse_pmu_event(parser, name));
+	} else {
+		TRY(parse_name(parser, name));
+		if (parser_take_char(parser, '/'))
+			TRY(parse_event_terms(parser, first));
+	}
 	return parse_modifiers(parser, first);
 }
 
@@ -277,10 +289,10 @@ static struct error *parse_group(struct parser *parser, const char *name)
 	size_t first = events->count;
 
 	do
-		TRY(parse_event(parser, take_word(parser)));
-	while (take_char(parser, ','));
-	if (!take_char(parser, '}'))
-		return expected(parser, "',' or '}'");
+		TRY(parse_event(parser, parser_take_word(parser)));
+	while (parser_take_char(parser, ','));
+	if (!parser_take_char(parser, '}'))
+		return parser_expected(parser, "',' or '}'");
 	for (size_t i = first; i < events->count; i++) {
 		events->items[i].group_position = (u32)(i - first);
 		events->items[i].group_size = i == first ? (u32)(events->count - first) : 0;
@@ -292,19 +304,26 @@ static struct error *parse_group(struct parser *parser, const char *name)
 static struct error *parse_list(struct parser *parser)
 {
 	do {
-		struct word word = take_word(parser);
+		size_t first = parser->events->count;
+		struct word word = parser_take_word(parser);
 
-		TRY(take_char(parser, '{') ? parse_group(parser, word.text)
-					   : parse_event(parser, word));
-	} while (take_char(parser, ','));
-	return *parser->at ? expected(parser, "',' or the end") : NULL;
+		TRY(parser_take_char(parser, '{') ? parse_group(parser, word.text)
+						  : parse_event(parser, word));
+		TRY(parser_point_at(parser, word.start, (size_t)(parser->at - word.start),
+				    place_on_cores(parser, first)));
+	} while (parser_take_char(parser, ','));
+	return *parser->at ? parser_expected(parser, "',' or the end") : NULL;
 }
 
 struct error *event_list_parse(struct event_list *events, const char *text)
 {
-	struct parser parser = { .events = events, .text = text, .at = text };
+	struct parser parser = {
+		.events = events, .text = text, .at = text, .pmus.arena = &events->arena
+	};
 	struct error *error = parse_list(&parser);
 
 	free(parser.tracefs);
+	pfm_close(&parser.pfm);
+	pmus_deinit(&parser.pmus);
 	return error;
 }

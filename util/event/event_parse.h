@@ -3,10 +3,14 @@
  *
  *	list  = item {"," item}
  *	item  = event | [NAME] "{" event {"," event} "}" [":" MODIFIERS]
- *	event = (GENERIC | "r" HEX | SYSTEM ":" TRACEPOINT) [":" MODIFIERS]
+ *	event = name [":" MODIFIERS] | (name | PMU) "/" [term {"," term}] "/" [[":"] MODIFIERS]
+ *	name  = GENERIC | "r" HEX | "mem:" ADDRESS ["/" LENGTH] [":" ACCESS]
+ *	      | SYSTEM ":" TRACEPOINT | ALIAS | MODEL_SPECIFIC
+ *	term  = KEY ["=" VALUE]
  *
- * Names match in any letter case, and tracepoints may be globs. An attr gets what the text says of
- * it; how to count or sample is for the command to add.
+ * Names match in any letter case. One name may give several events: a glob of tracepoints, PMUs of
+ * one kind, or the cores of a hybrid CPU. An attr gets what the text says of it;
+ * how to count or sample is for the command to add.
  */
 #pragma once
 

@@ -2,12 +2,14 @@
 
 #include <errno.h>
 #include <linux/capability.h>
+#include <linux/hw_breakpoint.h>
 #include <linux/seccomp.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 
 #include "util/base/file.h"
+#include "util/event/raw.h"
 #include "util/event/target.h"
 
 /* The highest value of kernel.perf_event_paranoid that allows something. */
@@ -76,13 +78,59 @@ static struct error *explain_denial(const struct event *event, s32 tid, int errn
 			 tid);
 }
 
-static struct error *explain_unsupported(const struct event *event, int errnum)
+static struct error *explain_breakpoint(const struct perf_event_attr *attr, int errnum)
+{
+	if (errnum != EINVAL && errnum != EOPNOTSUPP)
+		return error_new("this machine has no hardware breakpoints");
+	if (attr->bp_type != HW_BREAKPOINT_X && attr->bp_addr % attr->bp_len)
+		return error_new("the address must be a multiple of the length, which is %llu\n"
+				 "Give a shorter one, as in: mem:%#llx/1",
+				 attr->bp_len, attr->bp_addr);
+	if (attr->bp_type == HW_BREAKPOINT_R)
+		return error_new("this CPU cannot watch reads alone; use rw");
+	return error_new("this CPU cannot watch %llu bytes at that address in that way",
+			 attr->bp_len);
+}
+
+/* NULL where this CPU's table adds nothing to the errno. */
+static struct error *explain_by_table(const struct perf_event_attr *attr)
+{
+	struct x86_cpu cpu;
+
+	TRY(x86_cpu_identify(NULL, &cpu));
+	if (!kernel_has_core_pmu())
+		return NULL;
+	if (x86_uses_branch_trace_store(&cpu, attr) && !attr->exclude_kernel)
+		return error_new("with a period of 1 it comes from the branch trace store, which "
+				 "traces only user space\n"
+				 "Add the modifier u, or use a longer period");
+	if (!attr_is_generic_hardware(attr))
+		return NULL;
+
+	enum hw_support support = raw_code_of(attr).support;
+
+	return support == HW_MEANINGLESS || support == HW_ABSENT
+		       ? error_new("%s", hw_support_text(support))
+		       : NULL;
+}
+
+static struct error *explain_unsupported(const struct event *event, s32 tid, int errnum)
 {
 	const struct perf_event_attr *attr = &event->attr;
 	bool needs_pmu = attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE ||
 			 attr->type == PERF_TYPE_RAW;
+	bool is_unknown = errnum == ENOENT || errnum == ENODEV || errnum == ENXIO;
 
-	if (needs_pmu && (errnum == ENOENT || errnum == ENODEV || errnum == ENXIO))
+	if (attr->type == PERF_TYPE_BREAKPOINT)
+		return explain_breakpoint(attr, errnum);
+	if (event->cpu_wide_only && tid != -1)
+		return error_new("%s counts for a whole package, and cannot follow a task\nAdd -a",
+				 event->pmu);
+	if (needs_pmu)
+		TRY(explain_by_table(attr));
+	if (needs_pmu && is_unknown && kernel_has_core_pmu())
+		return error_new("it is not supported on this CPU; 'perf list' shows what is");
+	if (needs_pmu && is_unknown)
 		return error_new("this machine has no hardware counter for it; virtual machines "
 				 "often have none at all\n"
 				 "Use a software event, as in: -e cpu-clock");
@@ -129,7 +177,9 @@ static struct error *explain(const struct event *event, s32 tid, int errnum)
 	case ENXIO:
 	case EOPNOTSUPP:
 	case EINVAL:
-		return explain_unsupported(event, errnum);
+		return explain_unsupported(event, tid, errnum);
+	case ENOSPC:
+		return error_new("the CPU has no breakpoint register or counter left for it");
 	case EMFILE:
 		return explain_file_limit();
 	case ENOSYS:

@@ -40,7 +40,25 @@ static sort_key_list choose_keys(struct output *out, const struct filter *filter
 	return shown;
 }
 
-static void print_title(struct output *out, const struct table *table)
+/* After the quotes, which hold the name that other programs and -e know. */
+static void print_generic_names(struct output *out, const struct recording *recording,
+				const struct table *table)
+{
+	CLEANUP(arena_deinit) struct arena arena = {};
+
+	for (size_t i = 0; i < table->column_count; i++) {
+		const struct channel *channel = table_channel(table, i);
+		const char *generic = recording_generic_name(recording, channel->event, &arena);
+
+		if (generic && table->column_count > 1)
+			output_printf(out, " (%s is %s)", channel->name, generic);
+		else if (generic)
+			output_printf(out, " (%s)", generic);
+	}
+}
+
+static void print_title(struct output *out, const struct recording *recording,
+			const struct table *table)
 {
 	const struct recorded_event *leader = table_channel(table, 0)->event->leader;
 	const char *unit = " KMG";
@@ -59,8 +77,9 @@ static void print_title(struct output *out, const struct table *table)
 		output_printf(out, "%s { ", leader->group_name ?: "anon group");
 	for (size_t i = 0; i < table->column_count; i++)
 		output_printf(out, "%s%s", i ? ", " : "", table_channel(table, i)->name);
-	output_printf(out, "%s'\n# Event count (approx.): %" PRIu64 "\n#\n", braces ? " }" : "",
-		      total.period);
+	output_str(out, braces ? " }'" : "'");
+	print_generic_names(out, recording, table);
+	output_printf(out, "\n# Event count (approx.): %" PRIu64 "\n#\n", total.period);
 }
 
 /* Lists the channels of the table that starts at `first`, and returns where the next starts. */
@@ -106,7 +125,7 @@ void report_print(struct output *out, const struct profile *profile,
 			continue;
 		table_init(&table, &basis, members.items, members.count);
 		if (!options->quiet)
-			print_title(out, &table);
+			print_title(out, profile->session->recording, &table);
 		report_table_print(out, &table, &keys, options);
 		output_str(out, "\n\n");
 		table_deinit(&table);
