@@ -270,14 +270,15 @@ static struct error *run_all_layouts(struct bench *bench, struct numa_options op
 	return NULL;
 }
 
-static struct error *load_library(struct numa_library *library)
+static bool load_library(struct numa_library *library)
 {
 	void *handle = dlopen("libnuma.so.1", RTLD_NOW);
 
-	if (handle && (library->count_nodes = dlsym(handle, "numa_num_configured_nodes")) &&
-	    (library->set_policy = dlsym(handle, "set_mempolicy")))
-		return NULL;
-	return error_new("cannot load libnuma: %s", dlerror());
+	if (!handle)
+		return false;
+	library->count_nodes = dlsym(handle, "numa_num_configured_nodes");
+	library->set_policy = dlsym(handle, "set_mempolicy");
+	return library->count_nodes && library->set_policy;
 }
 
 static void numa_options_deinit(struct numa_options *options)
@@ -306,7 +307,8 @@ struct error *bench_numa_mem(struct bench *bench, char **argv)
 	if (options.all && (options.processes || options.threads))
 		return error_usage(
 			"-a chooses the processes and threads itself, so -p and -t do not apply");
-	TRY(load_library(&library));
+	if (!load_library(&library))
+		return error_new("cannot load libnuma: %s", dlerror());
 	if (options.process_bytes == unset)
 		options.process_bytes = options.thread_bytes ? 0 : DEFAULT_BYTES;
 	options.processes = options.processes ?: 1;

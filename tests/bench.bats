@@ -55,8 +55,9 @@ shape() { sed -E 's/0x[0-9a-f]+/N/g; s/[0-9]+(\.[0-9]+)?/N/g' | tr -s ' '; }
 		awk -F, '/syscalls/ { print $1 }' counts
 	}
 	[[ -d /sys/kernel/tracing/events/syscalls ]] || skip "needs system call tracepoints"
-	assert_equal "$(calls getppid -r 3 syscall basic -l 1000)" 3000
-	# A few more write the results.
+	# A sanitizer makes a few of its own.
+	assert_between "$(calls getppid -r 3 syscall basic -l 1000)" 3000 3005
+	# A few more print the results.
 	assert_between "$(calls write sched pipe -l 500)" 1000 1020
 	assert_between "$(calls write sched messaging -g 2 -l 3 -t -p)" 2400 2420
 }

@@ -113,6 +113,7 @@ static void fill_stosq(u8 *to, const u8 *from, u8 byte, size_t size)
  * Defines copy_NAME and fill_NAME, which write a cache line with `store`. A whole line is loaded
  * before any of it is stored, so that a write-combining buffer fills without a pause.
  */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `target` is an attribute. */
 #define LINE_PIECES(name, target, vector, load, store, splat)                                     \
 	static inline target void copy_##name(u8 *to, const u8 *from, u8 byte, size_t at)         \
 	{                                                                                         \
@@ -149,6 +150,7 @@ LINE_PIECES(stream512, AVX512, __m512i, _mm512_loadu_si512, _mm512_stream_si512,
 			_mm_sfence();                                                  \
 	}
 #define LINE_ROUTINES(...) LINE_ROUTINE(copy, __VA_ARGS__) LINE_ROUTINE(fill, __VA_ARGS__)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 LINE_ROUTINES(sse2_nt, , line128, stream128, true)
 LINE_ROUTINES(avx2, AVX2, line256, line256, false)
