@@ -123,6 +123,16 @@ static inline u64 cursor_varint(struct cursor *cursor)
 	return 0;
 }
 
+/* Signed LEB128: the same, extended from the highest bit that it has. */
+static inline s64 cursor_signed_varint(struct cursor *cursor)
+{
+	const u8 *start = cursor->at;
+	u64 value = cursor_varint(cursor);
+	size_t bits = 7 * (size_t)(cursor->at - start);
+
+	return (s64)(bits && bits < 64 && value >> (bits - 1) ? value | UINT64_MAX << bits : value);
+}
+
 /* Steps over a string and its NUL. Without a NUL it overruns and gives "". */
 static inline const char *cursor_string(struct cursor *cursor)
 {

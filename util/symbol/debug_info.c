@@ -2,7 +2,6 @@
 
 #include <dwarf.h>
 
-#include "util/base/text.h"
 #include "util/symbol/build_id_read.h"
 #include "util/symbol/debug_file.h"
 #include "util/symbol/dwarf_file.h"
@@ -30,9 +29,6 @@ struct debug_info {
 	struct dwarf_names names;
 	INTERN(struct position) positions;
 	VEC(struct source_frames) frames;
-	/* libdw's file names, and copies of them that are safe to print. */
-	INTERN(const char *) paths;
-	VEC(const char *) safe_paths;
 	struct arena arena;
 };
 
@@ -49,7 +45,7 @@ static void index_units(struct debug_info *info)
 	}
 	/* Several units may claim one copy of a template. The linker kept that of the first. */
 	for (u32 i = (u32)info->units.count; i--;)
-		range_table_add(&info->unit_table, &info->units.items[i].die, i);
+		range_table_add_entry(&info->unit_table, &info->units.items[i].die, i);
 	range_table_index(&info->unit_table);
 }
 
@@ -99,22 +95,8 @@ void debug_info_destroy(struct debug_info *info)
 	vec_deinit(&info->segments);
 	intern_deinit(&info->positions);
 	vec_deinit(&info->frames);
-	intern_deinit(&info->paths);
-	vec_deinit(&info->safe_paths);
 	arena_deinit(&info->arena);
 	free(info);
-}
-
-static const char *safe_path(struct debug_info *info, const char *path)
-{
-	if (!path)
-		return NULL;
-
-	u32 id = intern(&info->paths, path);
-
-	if (id == info->safe_paths.count)
-		vec_push(&info->safe_paths, text_escape(&info->arena, path));
-	return info->safe_paths.items[id];
 }
 
 /* Where an inlined call was made. */
@@ -123,14 +105,12 @@ static struct source_frame call_site(struct debug_info *info, struct dwarf_unit 
 {
 	struct source_frame site = {};
 	Dwarf_Attribute attribute;
-	Dwarf_Files *files;
 	Dwarf_Word value;
 
 	if (!dwarf_formudata(dwarf_attr(call, DW_AT_call_line, &attribute), &value))
 		site.line = (u32)value;
-	if (!dwarf_formudata(dwarf_attr(call, DW_AT_call_file, &attribute), &value) &&
-	    !dwarf_getsrcfiles(&unit->die, &files, NULL))
-		site.file = safe_path(info, dwarf_filesrc(files, value, NULL, NULL));
+	if (!dwarf_formudata(dwarf_attr(call, DW_AT_call_file, &attribute), &value))
+		site.file = unit_lines_path(&unit->lines, value, &info->arena);
 	return site;
 }
 
@@ -147,7 +127,7 @@ static struct source_frames make_frames(struct debug_info *info, struct dwarf_un
 	struct source_frame *frames = arena_alloc(&info->arena, count * sizeof(*frames));
 	const struct code_scope *scope = position.scope;
 
-	frames[0].file = safe_path(info, position.file);
+	frames[0].file = position.file;
 	frames[0].line = (u32)position.line;
 	for (size_t i = 1; i < count; i++, scope = &scopes[scope->caller]) {
 		Dwarf_Die call = scope->die;
@@ -158,15 +138,16 @@ static struct source_frames make_frames(struct debug_info *info, struct dwarf_un
 	return (struct source_frames){ frames, count };
 }
 
-static struct position find_position(struct dwarf_unit *unit, u64 elf_addr)
+static struct position find_position(struct debug_info *info, struct dwarf_unit *unit, u64 elf_addr)
 {
 	u32 scope = range_table_find(&unit->table, elf_addr);
-	Dwarf_Line *row = dwarf_getsrc_die(&unit->die, elf_addr);
-	int line = 0;
+	const struct unit_row *row = unit_lines_find(&unit->lines, elf_addr);
 
-	dwarf_lineno(row, &line);
-	return (struct position){ scope == NO_ID ? NULL : &unit->scopes.items[scope],
-				  dwarf_linesrc(row, NULL, NULL), (u32)line };
+	return (struct position){
+		.scope = scope == NO_ID ? NULL : &unit->scopes.items[scope],
+		.file = row ? unit_lines_path(&unit->lines, row->file, &info->arena) : NULL,
+		.line = row ? row->line : 0,
+	};
 }
 
 struct source_frames debug_info_find(struct debug_info *info, u64 file_offset)
@@ -184,9 +165,9 @@ struct source_frames debug_info_find(struct debug_info *info, u64 file_offset)
 	struct dwarf_unit *unit = &info->units.items[index];
 
 	if (!unit->is_read)
-		dwarf_unit_read(unit);
+		dwarf_unit_read(unit, &info->file);
 
-	struct position position = find_position(unit, elf_addr);
+	struct position position = find_position(info, unit, elf_addr);
 	u32 id = intern(&info->positions, position);
 
 	if (id == info->frames.count)

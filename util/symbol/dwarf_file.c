@@ -4,7 +4,6 @@
 #include <zstd.h>
 
 #include "util/base/output.h"
-#include "util/base/text.h"
 #include "util/base/workers.h"
 
 /* From the ELF specification. Debian 12's elf.h is older. */
@@ -15,9 +14,23 @@
 #define MIN_PARALLEL_BYTES 262144
 
 /* Roughly by falling size, which is the best order to start inflating them in. */
+enum {
+	SECTION_INFO,
+	SECTION_STR,
+	SECTION_LINE,
+	SECTION_LINE_STR,
+};
+
 static const char *const needed_sections[] = {
-	".debug_info",	   ".debug_str",  ".debug_line",	".debug_abbrev",   ".debug_ranges",
-	".debug_rnglists", ".debug_addr", ".debug_str_offsets", ".debug_line_str",
+	[SECTION_INFO] = ".debug_info",
+	[SECTION_STR] = ".debug_str",
+	[SECTION_LINE] = ".debug_line",
+	[SECTION_LINE_STR] = ".debug_line_str",
+	".debug_abbrev",
+	".debug_ranges",
+	".debug_rnglists",
+	".debug_addr",
+	".debug_str_offsets",
 };
 
 struct debug_section {
@@ -59,7 +72,7 @@ static struct debug_section find_section(Elf *elf, const char *name)
 
 u64 dwarf_file_size(Elf *elf)
 {
-	return find_section(elf, ".debug_info").size;
+	return find_section(elf, needed_sections[SECTION_INFO]).size;
 }
 
 static bool inflate_zlib(const struct debug_section *section)
@@ -107,6 +120,16 @@ static void inflate_sections(struct debug_section *sections, size_t count)
 		inflate_section(sections, i, 0);
 }
 
+static const u8 *section_bytes(const struct debug_section *section)
+{
+	return section->inflated ?: section->stored.at;
+}
+
+static struct cursor section_cursor(Elf *elf, const struct debug_section *section)
+{
+	return cursor_over(section_bytes(section), section->size, elf_file_bytes(elf, 0, 0).swap);
+}
+
 /* Returns the section's index. libelf borrows the bytes. */
 static size_t add_section(Elf *view, u32 type, size_t name, const void *bytes, size_t size)
 {
@@ -130,8 +153,7 @@ static void fill_view(struct dwarf_file *file, GElf_Ehdr *header,
 		vec_push(&file->buffers, sections[i].inflated);
 		if (sections[i].size)
 			add_section(file->view, SHT_PROGBITS, output_size(&names),
-				    sections[i].inflated ?: sections[i].stored.at,
-				    sections[i].size);
+				    section_bytes(&sections[i]), sections[i].size);
 		output_bytes(&names, needed_sections[i], strlen(needed_sections[i]) + 1);
 	}
 	vec_push(&file->buffers, names.start);
@@ -141,15 +163,10 @@ static void fill_view(struct dwarf_file *file, GElf_Ehdr *header,
 }
 
 /* libdw takes the strings' ends on trust. */
-static void drop_unended_strings(struct debug_section *sections)
+static void drop_unended_string(struct debug_section *section)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(needed_sections); i++) {
-		const u8 *bytes = sections[i].inflated ?: sections[i].stored.at;
-
-		while (ends_with(needed_sections[i], "_str") && sections[i].size &&
-		       bytes[sections[i].size - 1])
-			sections[i].size--;
-	}
+	while (section->size && section_bytes(section)[section->size - 1])
+		section->size--;
 }
 
 void dwarf_file_init(struct dwarf_file *file, Elf *elf)
@@ -165,7 +182,11 @@ void dwarf_file_init(struct dwarf_file *file, Elf *elf)
 	for (size_t i = 0; i < ARRAY_SIZE(sections); i++)
 		sections[i] = find_section(elf, needed_sections[i]);
 	inflate_sections(sections, ARRAY_SIZE(sections));
-	drop_unended_strings(sections);
+	drop_unended_string(&sections[SECTION_STR]);
+	drop_unended_string(&sections[SECTION_LINE_STR]);
+	file->lines = section_cursor(elf, &sections[SECTION_LINE]);
+	file->line_strings = section_cursor(elf, &sections[SECTION_LINE_STR]);
+	file->strings = section_cursor(elf, &sections[SECTION_STR]);
 	fill_view(file, &header, sections);
 	file->dwarf = dwarf_begin_elf(file->view, DWARF_C_READ, NULL);
 }

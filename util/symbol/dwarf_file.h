@@ -14,6 +14,10 @@
 struct dwarf_file {
 	/* NULL if the file has no usable DWARF. */
 	Dwarf *dwarf;
+	/* .debug_line, and the two sections of strings that it refers to. */
+	struct cursor lines;
+	struct cursor line_strings;
+	struct cursor strings;
 	/* The ELF file that libdw sees, and the buffers of its inflated sections. */
 	Elf *view;
 	VEC(void *) buffers;

@@ -1,20 +1,26 @@
 #include "util/symbol/dwarf_ranges.h"
 
-bool range_table_add(struct range_table *table, Dwarf_Die *die, u32 value)
+bool range_table_add(struct range_table *table, u64 start, u64 end, u32 value)
 {
-	size_t count_before = table->values.count;
-	Dwarf_Addr base, start, end;
+	/* Linkers move dropped code to address 0, or to the very top. */
+	if (!start || end <= start || end - start > UINT32_MAX)
+		return false;
+	symbol_table_add(&table->ranges,
+			 (struct symbol){ .start = start, .size = (u32)(end - start) });
+	if (table->values.count == table->ranges.symbols.count)
+		return false;
+	vec_push(&table->values, value);
+	return true;
+}
 
-	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
-		/* Linkers move dropped code to address 0, or to the very top. */
-		if (!start || end <= start || end - start > UINT32_MAX)
-			continue;
-		symbol_table_add(&table->ranges,
-				 (struct symbol){ .start = start, .size = (u32)(end - start) });
-		if (table->values.count < table->ranges.symbols.count)
-			vec_push(&table->values, value);
-	}
-	return table->values.count > count_before;
+bool range_table_add_entry(struct range_table *table, Dwarf_Die *die, u32 value)
+{
+	Dwarf_Addr base, start, end;
+	bool added = false;
+
+	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;)
+		added |= range_table_add(table, start, end, value);
+	return added;
 }
 
 void range_table_index(struct range_table *table)

@@ -1,6 +1,6 @@
 /*
- * Which of many DWARF entries an address belongs to, as a flat sorted table. Where ranges overlap,
- * the entry that was added last wins. A zeroed table is empty.
+ * Which unit, scope or line sequence an address belongs to, as a flat sorted table. Where ranges
+ * overlap, the one that was added last wins. A zeroed table is empty.
  */
 #pragma once
 
@@ -15,9 +15,10 @@ struct range_table {
 	VEC(u32) values;
 };
 
-/* Gives the entry's addresses a value. False if it has none, as when the linker dropped its code.
- */
-bool range_table_add(struct range_table *table, Dwarf_Die *die, u32 value);
+/* False, with nothing added, for a range that is empty or whose code the linker dropped. */
+bool range_table_add(struct range_table *table, u64 start, u64 end, u32 value);
+/* Adds each range of an entry. False if none was added. */
+bool range_table_add_entry(struct range_table *table, Dwarf_Die *die, u32 value);
 void range_table_index(struct range_table *table);
 void range_table_deinit(struct range_table *table);
 /* NO_ID for an address outside every range. */

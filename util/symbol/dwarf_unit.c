@@ -23,7 +23,7 @@ static u32 add_scope(struct dwarf_unit *unit, Dwarf_Die *die, u32 caller)
 {
 	u32 index = (u32)unit->scopes.count;
 
-	if (!range_table_add(&unit->table, die, index))
+	if (!range_table_add_entry(&unit->table, die, index))
 		return NO_ID;
 	vec_push(&unit->scopes, { *die, caller });
 	return index;
@@ -95,7 +95,7 @@ static bool is_cxx(int language)
 	       language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14;
 }
 
-void dwarf_unit_read(struct dwarf_unit *unit)
+void dwarf_unit_read(struct dwarf_unit *unit, const struct dwarf_file *file)
 {
 	Dwarf_Die split = {};
 
@@ -110,10 +110,12 @@ void dwarf_unit_read(struct dwarf_unit *unit)
 	unit->has_scopes = !is_c(language);
 	walk_children(&walk, root, (struct place){ .scope = NO_ID });
 	range_table_index(&unit->table);
+	unit_lines_read(&unit->lines, file, &unit->die);
 }
 
 void dwarf_unit_deinit(struct dwarf_unit *unit)
 {
 	vec_deinit(&unit->scopes);
 	range_table_deinit(&unit->table);
+	unit_lines_deinit(&unit->lines);
 }

@@ -1,7 +1,7 @@
-/* One compilation unit's functions and inlined calls, read in one pass into a table by address. */
+/* One compilation unit's functions, inlined calls and lines, read once into tables by address. */
 #pragma once
 
-#include "util/symbol/dwarf_ranges.h"
+#include "util/symbol/dwarf_lines.h"
 
 /* A function's code, or that of a call that was inlined. */
 struct code_scope {
@@ -19,8 +19,9 @@ struct dwarf_unit {
 	VEC(struct code_scope) scopes;
 	/* The innermost scope at each address. */
 	struct range_table table;
+	struct unit_lines lines;
 };
 
 /* Fills in a unit of which only `die` is set. */
-void dwarf_unit_read(struct dwarf_unit *unit);
+void dwarf_unit_read(struct dwarf_unit *unit, const struct dwarf_file *file);
 void dwarf_unit_deinit(struct dwarf_unit *unit);

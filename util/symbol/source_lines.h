@@ -10,7 +10,7 @@
 struct source_frame {
 	/* An inlined function's qualified name. NULL for the function that the symbol names. */
 	const char *function;
-	/* The path as the compiler knew it, or NULL. */
+	/* The path on the machine that compiled it, or NULL. */
 	const char *file;
 	/* Where the code is in this function: for an outer frame, the call. 0 if unknown. */
 	u32 line;
