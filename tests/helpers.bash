@@ -10,6 +10,8 @@ export PERF=${PERF:-$ROOT/perf}
 export REFERENCE=/usr/bin/perf
 export WORKLOADS=$ROOT/build/workloads
 export ORDINARY_USER=nobody
+# rustup looks for its toolchains under HOME, which each test replaces.
+export RUSTUP_HOME=${RUSTUP_HOME:-$HOME/.rustup}
 
 common_setup() {
 	# Not under bats's own folder, which only its owner can enter.

@@ -34,9 +34,10 @@ agree() {
 @test "stacks, with the options that flame graph tools pass" {
 	record -e cpu-clock:u -g --user-callchains --sample-cpu "$WORKLOADS/split" 100
 	agree --force --no-inline
-	agree -F comm,pid,tid,cpu,time,event,ip,sym,dso,trace
+	# It looks for inlined functions only in stacks that it has unwound itself.
+	agree --no-inline -F comm,pid,tid,cpu,time,event,ip,sym,dso,trace
 	agree -G
-	agree --max-stack 2 --deltatime
+	agree --no-inline --max-stack 2 --deltatime
 }
 
 @test "a program's own symbols and offsets" {

@@ -307,3 +307,12 @@ child U PERF_RECORD_EXIT(20:20):(10:10)"
 	assert_equal "$("$PERF" script -F hw:event -F sw:event,iregs,uregs | squeeze)" \
 		$'cycles:\npage-faults: ABI:2 AX:0x7'
 }
+
+@test "a cut stack ends in a frame that says so" {
+	mkdata <<-'END'
+		event cycles sample=ip,tid,time,period,callchain
+		sample pid=10 ip=0x1010 chain=user,0x1010,0x7fffffffffffffff
+	END
+	run -0 "$PERF" script
+	assert_equal "${lines[-1]}" $'\t7fffffffffffffff [truncated] ([unknown])'
+}

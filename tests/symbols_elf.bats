@@ -3,10 +3,12 @@ load helpers
 load symbols
 
 # Samples main and hidden in ./program, and then moves its symbols to program.debug.
+# UNNAMED gets the names that they have without symbols.
 sample_and_strip() {
 	build_program program "$@"
 	sample_file "$PWD/program" "$(build_id program)" "$(offset program main 1)" \
 		"$(offset program hidden 1)"
+	UNNAMED=$(printf fun_%x,fun_%x "$(offset program main)" "$(offset program hidden)")
 	objcopy --only-keep-debug program program.debug
 	strip program
 }
@@ -33,9 +35,37 @@ check_linker() {
 @test "lld's layouts are named" { check_linker lld; }
 @test "mold's layouts are named" { check_linker mold; }
 
-@test "a stripped file names what it exports, and nothing else" {
+@test "a stripped file names what it exports, and numbers its other functions" {
 	sample_and_strip -rdynamic
-	assert_names 'main,[unknown]'
+	assert_names "main,${UNNAMED#*,}"
+}
+
+@test "every address of a stripped function has one name, in each layout" {
+	for layout in -pie -no-pie -static; do
+		build_program program "$layout"
+		start=$(offset program hidden)
+		sample_file "$PWD/program" "" "$start" $((start + 1)) $((start + 9))
+		strip program
+		name=$(printf fun_%x "$start")
+		assert_names "$name,$name,$name"
+		assert_equal "$("$PERF" report --stdio --sort sym | squeeze)" "100.00% [.] $name"
+	done
+}
+
+@test "stripped code without unwinding ranges stays unknown" {
+	sample_and_strip -fno-asynchronous-unwind-tables
+	assert_names '[unknown],[unknown]'
+}
+
+@test "MiniDebugInfo adds to the exported names" {
+	sample_and_strip -rdynamic
+	objcopy -S --keep-symbol=hidden program.debug mini
+	xz mini
+	objcopy --add-section .gnu_debugdata=mini.xz program
+	assert_names main,hidden
+	truncate -s 100 mini.xz
+	objcopy --update-section .gnu_debugdata=mini.xz program
+	assert_names "main,${UNNAMED#*,}"
 }
 
 @test "a debug file is found by its link in each usual place" {
@@ -54,12 +84,12 @@ check_linker() {
 	sample_and_strip -Wl,--build-id=none
 	objcopy --add-gnu-debuglink=program.debug program
 	echo >>program.debug
-	assert_names '[unknown],[unknown]'
+	assert_names "$UNNAMED"
 
 	sample_and_strip -Wl,--build-id
 	build_program program.debug "-Wl,--build-id=0x$SOME_ID"
 	objcopy --add-gnu-debuglink=program.debug program
-	assert_names '[unknown],[unknown]'
+	assert_names "$UNNAMED"
 }
 
 @test "the debug file with the most symbols wins" {

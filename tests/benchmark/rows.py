@@ -34,9 +34,11 @@ class Speed:
     under_mb: float | None = None
     # A lighter command of Debian's to beat, where its own run does not finish.
     faster_than: str | None = None
+    # What Debian's perf runs, where that is not the same command.
+    theirs: str | None = None
 
     def run(self, settings: Settings) -> Result:
-        runs = [(settings.perf, self.command), (REFERENCE, self.command)]
+        runs = [(settings.perf, self.command), (REFERENCE, self.theirs or self.command)]
         if self.faster_than:
             runs.append((REFERENCE, self.faster_than))
         with prepared(settings, self.source) if self.source else nullcontext() as data:
@@ -199,6 +201,7 @@ ROWS: dict[str, Speed | Relative | Slowdown | Losses | Bandwidth | FileSize | Af
     "report-dwarf": Speed(f"{REPORT} --no-inline", DWARF, times_faster=15, under_mb=150),
     "script-flat": Speed("script", FLAT, times_faster=6),
     "script-graph": Speed("script", DEEP, times_faster=10, memory_share=0.5),
+    "script-dwarf": Speed("script", DWARF, times_faster=3, theirs="script --no-inline"),
     "script-garbage": Speed("script", GARBAGE),
     "record-true": Speed("record -o scratch.data true", times_faster=10),
     "stat-true": Speed("stat true", times_faster=2),

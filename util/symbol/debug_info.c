@@ -2,6 +2,7 @@
 
 #include <dwarf.h>
 
+#include "util/base/log.h"
 #include "util/symbol/build_id_read.h"
 #include "util/symbol/debug_file.h"
 #include "util/symbol/dwarf_file.h"
@@ -71,6 +72,10 @@ struct debug_info *debug_info_create(const struct symbol_source *source,
 	if (!info->file.dwarf)
 		return info;
 	info->shared_elf = debug_file_find_shared(context, elf, path);
+	if (!info->shared_elf && elf_section_named(elf, ".gnu_debugaltlink").scn)
+		log_debug(
+			"inline frames of %s lack names: the file that dwz made for it is missing",
+			spec->path);
 	dwarf_file_init(&info->shared, info->shared_elf);
 	dwarf_setalt(info->file.dwarf, info->shared.dwarf);
 	info->names.no_demangle = context->options.no_demangle;

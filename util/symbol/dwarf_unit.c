@@ -2,6 +2,8 @@
 
 #include <dwarf.h>
 
+#include "util/base/log.h"
+
 /* Far beyond real code, and little enough for any thread's stack. */
 #define MAX_DEPTH 1024
 
@@ -95,20 +97,30 @@ static bool is_cxx(int language)
 	       language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14;
 }
 
+/* For a skeleton, libdw opens the .dwo file and checks its id. */
+static Dwarf_Die find_root(Dwarf_Die unit)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Die split = {};
+	const char *dwo =
+		dwarf_formstring(dwarf_attr(&unit, DW_AT_dwo_name, &attribute)
+					 ?: dwarf_attr(&unit, DW_AT_GNU_dwo_name, &attribute));
+
+	dwarf_cu_info(unit.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
+	if (dwo && !split.addr)
+		log_debug("cannot read %s, so its inline frames are left out", dwo);
+	return split.addr ? split : unit;
+}
+
 void dwarf_unit_read(struct dwarf_unit *unit, const struct dwarf_file *file)
 {
-	Dwarf_Die split = {};
-
-	/* For a skeleton, this opens its .dwo file and checks the id. */
-	dwarf_cu_info(unit->die.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
-
-	Dwarf_Die *root = split.addr ? &split : &unit->die;
-	int language = dwarf_srclang(root);
+	Dwarf_Die root = find_root(unit->die);
+	int language = dwarf_srclang(&root);
 	struct walk walk = { unit, .has_code_in_types = !is_c(language) && !is_cxx(language) };
 
 	unit->is_read = true;
 	unit->has_scopes = !is_c(language);
-	walk_children(&walk, root, (struct place){ .scope = NO_ID });
+	walk_children(&walk, &root, (struct place){ .scope = NO_ID });
 	range_table_index(&unit->table);
 	unit_lines_read(&unit->lines, file, &unit->die);
 }
