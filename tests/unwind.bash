@@ -1,8 +1,8 @@
 # What the tests of unwinding share. Load it after helpers.
 
-# stacks [OPTION...]: a line for each sample, as in "main a b spin". A cut one starts with "CUT".
+# A line for each sample, as in "main a b spin". A cut one starts with "CUT".
 stacks() {
-	"$PERF" script -F ip,sym --no-inline "$@" | awk -v RS= -F'\n' '{
+	"$PERF" script -F ip,sym --no-inline | awk -v RS= -F'\n' '{
 		line = ""
 		for (i = 1; i <= NF; i++) {
 			if (split($i, words, " ") < 2)

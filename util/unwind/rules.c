@@ -94,7 +94,7 @@ static struct rule reduce(Dwarf_Frame *frame, const struct arch *arch)
 	    (cfa->number != arch->sp && cfa->number != arch->fp))
 		return (struct rule){ .kind = RULE_GENERAL };
 	rule.kind = cfa->number == arch->sp ? RULE_FROM_SP : RULE_FROM_FP;
-	rule.cfa_offset = (u32)cfa->number2;
+	rule.cfa_offset = (s32)cfa->number2;
 	return rule;
 }
 
@@ -108,7 +108,7 @@ static bool code_matches(const struct code_file *file, u64 file_offset,
 }
 
 /* For a frame that leaves the frame pointer as its caller had it. */
-static struct rule frameless_rule(const struct arch *arch, u32 cfa_offset)
+static struct rule frameless_rule(const struct arch *arch, u8 cfa_offset)
 {
 	if (arch->link_register)
 		return (struct rule){ .kind = RULE_FROM_SP };

@@ -36,8 +36,8 @@ enum rule_kind {
 };
 
 struct rule {
-	u32 kind : 32 - RULE_OFFSET_BITS;
-	u32 cfa_offset : RULE_OFFSET_BITS;
+	u32 kind : 31 - RULE_OFFSET_BITS;
+	s32 cfa_offset : RULE_OFFSET_BITS + 1;
 	/* Where these are saved, from the CFA. 0 if they are still in their registers. */
 	int16_t return_offset;
 	int16_t fp_offset;
