@@ -1,6 +1,7 @@
 /*
- * stacks MODE [ARGUMENT...]: main calls a, a calls b, and b reaches spin by the way that MODE
- * names. Build with: -O2 -fomit-frame-pointer -fno-optimize-sibling-calls
+ * stacks MODE [ARGUMENT...]: main calls a, a calls b, and b reaches spin as MODE says.
+ *
+ * Build with: -O2 -fomit-frame-pointer -fno-optimize-sibling-calls
  */
 #include <dlfcn.h>
 #include <pthread.h>

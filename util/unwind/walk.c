@@ -85,6 +85,14 @@ static ALWAYS_INLINE enum outcome step_by_rule(const struct walk *walk, struct f
 	return STEPPED;
 }
 
+static bool is_java(const struct walk *walk, u64 pc)
+{
+	struct rule rule =
+		rules_find(walk->input->rules, walk->input->space, pc & walk->address_mask);
+
+	return rule.kind == RULE_JAVA;
+}
+
 /*
  * Without -XX:+PreserveFramePointer, HotSpot's compiled methods leave the frame pointer at the last
  * frame of the interpreter or of the call from native code. The first of them has then saved it
@@ -93,19 +101,15 @@ static ALWAYS_INLINE enum outcome step_by_rule(const struct walk *walk, struct f
  */
 static NOINLINE bool skips_java_frames(const struct walk *walk, u64 sp, u64 fp)
 {
-	const struct walk_input *input = walk->input;
-	const struct stack_copy *stack = &input->stack;
+	const struct stack_copy *stack = &walk->input->stack;
 	u64 callers_sp;
 	u64 pc;
 
 	if (stack_read(stack, fp - WORD, &callers_sp) && stack_read(stack, fp + WORD, &pc) &&
-	    callers_sp - (fp + RECORD_SIZE) > MAX_JAVA_LOCALS_SIZE &&
-	    rules_find(input->rules, input->space, pc & walk->address_mask).kind == RULE_JAVA)
+	    callers_sp - (fp + RECORD_SIZE) > MAX_JAVA_LOCALS_SIZE && is_java(walk, pc))
 		return false;
 	for (u64 slot = sp, value; slot < fp && stack_read(stack, slot, &value); slot += WORD)
-		if (value == fp && stack_read(stack, slot + WORD, &pc) &&
-		    rules_find(input->rules, input->space, pc & walk->address_mask).kind ==
-			    RULE_JAVA)
+		if (value == fp && stack_read(stack, slot + WORD, &pc) && is_java(walk, pc))
 			return true;
 	return false;
 }
