@@ -82,7 +82,7 @@ type=111 config=0x5 cpu=0"
 	fake_hybrid
 	record -e 'instructions:u,rc5,faults'
 	assert_equal "$("$PERF" evlist | xargs)" "cpu_core/instructions/u cpu_atom/instructions/u \
-cpu_core/rc5/ (branch-misses) cpu_atom/rc5/ (branch-misses) faults dummy:u"
+cpu_core/rc5/ (branch-misses) cpu_atom/rc5/ (branch-misses) faults"
 	assert_equal "$(awk '!/^type=1 / && !seen[$1 $2 $7]++ { print $1, $2, $7 }' attrs)" "type=0 config=0x400000001 cpu=0
 type=0 config=0x6c00000001 cpu=1
 type=4 config=0xc5 cpu=0
@@ -94,10 +94,9 @@ type=108 config=0xc5 cpu=1"
 	record -e '{cycles,branches},{slots,cycles/period=1000000/}'
 	assert_equal "$("$PERF" evlist -g)" "{cpu_core/cycles/,cpu_core/branches/}
 {cpu_atom/cycles/,cpu_atom/branches/}
-{slots,cpu_core/cycles,period=1000000/}
-dummy:u"
+{slots,cpu_core/cycles,period=1000000/}"
 	record
-	assert_equal "$("$PERF" evlist | xargs)" "cpu_core/cycles/ cpu_atom/cycles/ dummy:u"
+	assert_equal "$("$PERF" evlist | xargs)" "cpu_core/cycles/ cpu_atom/cycles/"
 }
 
 @test "a raw bit that the kernel would drop is named" {

@@ -4,11 +4,11 @@
 #include <sys/utsname.h>
 
 #include "util/base/log.h"
+#include "util/capture/raw_stacks.h"
 #include "util/event/counters.h"
 #include "util/event/event_options.h"
 #include "util/event/event_parse.h"
 #include "util/event/refusal.h"
-#include "util/capture/raw_stacks.h"
 #include "util/unwind/unwind.h"
 
 #define DEFAULT_FREQUENCY_HZ 4000
@@ -32,15 +32,20 @@ static struct error *check_options(const struct capture_options *options)
 {
 	if (options->frequency_hz && options->period)
 		return error_usage("give either -F or -c, not both");
-	if ((options->call_graph == CALL_GRAPH_DWARF || options->keep_stacks) && !host_register_mask())
-		return error_new("stacks cannot be unwound on this architecture; use --call-graph fp");
+	if ((options->call_graph == CALL_GRAPH_DWARF || options->keep_stacks) &&
+	    !host_register_mask())
+		return error_new(
+			"stacks cannot be unwound on this architecture; use --call-graph fp");
 	if (options->all_user && options->all_kernel)
 		return error_usage("give either --all-user or --all-kernel, not both");
 	if (options->user_chains_only && options->kernel_chains_only)
 		return error_usage(
 			"give either --user-callchains or --kernel-callchains, not both");
-	if (options->keep_stacks && (options->call_graph == CALL_GRAPH_FP || options->call_graph == CALL_GRAPH_LBR || options->kernel_chains_only))
-		return error_usage("--keep-stacks goes only with user stacks by -g or --call-graph dwarf");
+	if (options->keep_stacks &&
+	    (options->call_graph == CALL_GRAPH_FP || options->call_graph == CALL_GRAPH_LBR ||
+	     options->kernel_chains_only))
+		return error_usage(
+			"--keep-stacks goes only with user stacks by -g or --call-graph dwarf");
 	if (options->cgroups.count && target_has_tasks(&options->target))
 		return error_usage("-G measures whole CPUs, and cannot be used with -p or -t");
 	return NULL;
@@ -92,7 +97,7 @@ static bool wants_stack_copy(const struct event *event, const struct capture_opt
 {
 	if (options->kernel_chains_only)
 		return false;
-	if (event->terms.call_chains == CHOICE_YES)
+	if (event->terms.call_chains == CHOICE_YES || event->terms.max_stack)
 		return false;
 	if (options->call_graph != CALL_GRAPH_AUTO || options->keep_stacks)
 		return options->call_graph == CALL_GRAPH_DWARF || options->keep_stacks;
@@ -233,7 +238,7 @@ struct error *sampling_configure(struct capture_options *options, bool on_exec)
 		set_contents(event, options);
 	}
 	events->items[0].attr.context_switch = options->switch_events;
-	
+
 	u64 sample_type = shared_sample_type(options);
 
 	TRY(add_tracker(options));
@@ -258,8 +263,11 @@ struct error *sampling_fit_rings(struct capture_options *options, size_t ring_si
 		u64 size = event->attr.sample_stack_user + SAMPLE_OVERHEAD;
 
 		if (attr_copies_stack(&event->attr) && size > ring_size)
-			return error_new("a ring buffer of %zu KiB cannot hold one copy of the stack\n"
-					 "Enlarge it with -m or ulimit -l, or use --call-graph dwarf,SIZE or fp", ring_size / 1024);
+			return error_new(
+				"a ring buffer of %zu KiB cannot hold one copy of the stack\n"
+				"Enlarge it with -m or ulimit -l, or use --call-graph dwarf,SIZE "
+				"or fp",
+				ring_size / 1024);
 		if (attr_copies_stack(&event->attr) && event->attr.freq)
 			bytes_per_tick += size;
 	}
@@ -273,7 +281,8 @@ struct error *sampling_fit_rings(struct capture_options *options, size_t ring_si
 			continue;
 		attr->watermark = true;
 		attr->wakeup_watermark = (u32)(ring_size / WAKEUP_SHARE);
-		if (attr_copies_stack(attr) && attr->freq && !options->frequency_hz && attr->sample_freq > fitting_hz)
+		if (attr_copies_stack(attr) && attr->freq && !options->frequency_hz &&
+		    attr->sample_freq > fitting_hz)
 			attr->sample_freq = *lowered_hz = fitting_hz;
 	}
 	return NULL;
