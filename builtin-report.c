@@ -1,5 +1,6 @@
 #include "builtin.h"
 #include "util/base/log.h"
+#include "util/profile/input.h"
 #include "util/view/dump.h"
 #include "util/view/header.h"
 #include "util/view/quality.h"
@@ -10,27 +11,19 @@
 #define DEFAULT_BRANCH_KEYS "comm,dso_from,symbol_from,symbol_to,cycles"
 
 struct report_command {
-	struct session_options session;
-	struct filter filter;
+	struct input_options input;
 	struct profile_options profile;
 	struct report_options report;
 	string_list sort;
 	sort_key_list keys;
 	enum choice children;
 	enum choice branch_stack;
-	enum choice inlines;
 	bool header;
 	bool header_only;
 	bool all_features;
 	bool stats;
 	bool dump;
 };
-
-static struct error *set_max_stack(void *field, const char *arg)
-{
-	TRY(option_set_u32(field, arg));
-	return *(u32 *)field ? NULL : error_usage("it must be at least 1");
-}
 
 static struct error *set_separator(void *field, const char *arg)
 {
@@ -39,7 +32,7 @@ static struct error *set_separator(void *field, const char *arg)
 
 #define OPTIONS struct report_command
 static const struct option_spec option_table[] = {
-	OPT_GROUP(session, session_option_table),
+	OPT_GROUP(input, input_option_table),
 	OPT_ACTION(0, "stdio", ARG_NONE, NULL, option_set_nothing, "print text"),
 	OPT_VALUE('s', "sort", "keys", sort,
 		  "what makes a row: comm, pid, tid, dso, symbol, cpu, srcline,\n"
@@ -55,15 +48,9 @@ static const struct option_spec option_table[] = {
 		 option_set_graph,
 		 "graph, fractal, flat, folded or none; the least percentage\n"
 		 "to show (0.5); caller or callee first; percent, period or count"),
-	OPT_FLAG(0, "inline", inlines, "show inlined functions in call chains (default)"),
 	OPT_FLAG('G', "inverted", report.graph.caller_first, "put callers first in call graphs"),
 	OPT_VALUE(0, "percent-limit", "percent", report.table.min_percent,
 		  "leave out rows below this percentage"),
-	OPT_CALL(0, "max-stack", ARG_REQUIRED, "frames", profile.max_stack, set_max_stack,
-		 "keep only this many of the innermost frames"),
-	OPT_GROUP(filter, filter_option_table),
-	OPT_CALL('d', NULL, ARG_REQUIRED, "names", filter.dsos, option_set_strings,
-		 "the same as --dsos"),
 	OPT_CALL('t', "field-separator", ARG_REQUIRED, "text", report.separator, set_separator,
 		 "separate columns by this, without padding"),
 	OPT_FLAG(0, "group", report.group, "show the events of a group side by side (default)"),
@@ -85,7 +72,7 @@ static const struct command_syntax syntax = { "report [<options>]", option_table
 
 static void command_deinit(struct report_command *command)
 {
-	filter_deinit(&command->filter);
+	input_options_deinit(&command->input);
 	vec_deinit(&command->keys);
 	options_release(option_table, command);
 }
@@ -123,10 +110,10 @@ static struct error *choose_keys(struct report_command *command, const struct re
 	return NULL;
 }
 
-static void choose_chains(struct report_command *command, const struct recording *recording)
+static void choose_chains(struct report_command *command, const struct input *input)
 {
 	struct report_options *report = &command->report;
-	bool chains = recording_has_field(recording, PERF_SAMPLE_CALLCHAIN) &&
+	bool chains = input_has_field(input, PERF_SAMPLE_CALLCHAIN) &&
 		      !(command->profile.detail & DETAIL_BRANCH);
 
 	report->table.children = chains && choice_or(command->children, true);
@@ -138,59 +125,56 @@ static void choose_chains(struct report_command *command, const struct recording
 		command->profile.detail |= DETAIL_CHAIN;
 	/* A line already says where inlined code comes from. */
 	if ((command->profile.detail & (DETAIL_CHAIN | DETAIL_SYMBOL | DETAIL_LINE)) ==
-		    (DETAIL_CHAIN | DETAIL_SYMBOL) &&
-	    choice_or(command->inlines, true))
+	    (DETAIL_CHAIN | DETAIL_SYMBOL))
 		command->profile.detail |= DETAIL_INLINE;
 }
 
 static struct error *print_profile(struct output *out, struct report_command *command,
-				   struct session *session)
+				   struct input *input)
 {
-	CLEANUP(profile_deinit) struct profile profile = {};
-
-	TRY(choose_keys(command, session->recording));
-	choose_chains(command, session->recording);
-	TRY(filter_prepare(&command->filter, session->recording));
-	command->profile.filter = &command->filter;
+	TRY(choose_keys(command, input->sessions.items[0].recording));
+	choose_chains(command, input);
 	command->report.table.keys = &command->keys;
 	command->report.collapse_templates = isatty(STDOUT_FILENO);
-	TRY(profile_read(&profile, session, &command->profile));
+	TRY(input_count(input, command->profile));
 	if (!command->report.quiet)
-		quality_print(out, &profile);
-	report_print(out, &profile, &command->report);
+		quality_print(out, &input->profile);
+	report_print(out, &input->profile, &command->report);
 	TRY(output_flush(out));
-	if (!session->sample_count)
-		log_warning("%s has no samples", session->recording->name);
-	session_warn(session);
+	input_warn(input);
 	return NULL;
 }
 
 static struct error *print_view(struct output *out, struct report_command *command,
-				struct session *session)
+				struct input *input)
 {
-	if (command->header || command->header_only)
-		header_print(out, session->recording, command->all_features);
-	if (command->header_only)
+	vec_for_each(session, &input->sessions) {
+		if (command->header || command->header_only)
+			header_print(out, session->recording, command->all_features);
+		if (command->header_only)
+			continue;
+		if (command->dump)
+			TRY(dump_print(out, session->reader));
+		else if (command->stats)
+			TRY(stats_print(out, session->reader));
+	}
+	if (command->header_only || command->dump || command->stats)
 		return NULL;
-	if (command->dump)
-		return dump_print(out, session->reader);
-	if (command->stats)
-		return stats_print(out, session->reader);
-	return print_profile(out, command, session);
+	return print_profile(out, command, input);
 }
 
 struct error *cmd_report(char **argv)
 {
 	CLEANUP(command_deinit) struct report_command command = {};
 	CLEANUP(output_deinit) struct output out = output_for_fd(STDOUT_FILENO);
-	CLEANUP(session_close) struct session session = {};
+	CLEANUP(input_close) struct input input = {};
 
 	TRY(options_parse(&syntax, &command, argv, NULL));
 	TRY(sort_keys_parse(&command.keys, &command.sort));
-	command.session.reader.as_stored = command.dump || command.stats;
-	TRY(session_open(&session, &command.session));
+	command.input.session.reader.as_stored = command.dump || command.stats;
+	TRY(input_open(&input, &command.input));
 
-	struct error *error = print_view(&out, &command, &session);
+	struct error *error = print_view(&out, &command, &input);
 
 	return error_first(error, output_flush(&out));
 }

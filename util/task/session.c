@@ -8,7 +8,17 @@
 const struct option_spec reader_option_table[] = {
 	OPT_VALUE('i', "input", "file", path,
 		  "the recording, or - for standard input (default: perf.data)"),
-	OPT_FLAG('f', "force", force, "trust files that belong to another user"),
+	OPT_FLAG('f', "force", force, FORCE_HELP),
+	{},
+};
+#undef OPTIONS
+
+#define OPTIONS struct symbol_options
+const struct option_spec symbol_option_table[] = {
+	OPT_VALUE(0, "symfs", "folder", symfs, "look for files with symbols under this folder"),
+	OPT_VALUE(0, "kallsyms", "file", kallsyms,
+		  "take kernel symbols from this copy of /proc/kallsyms"),
+	OPT_FLAG(0, "no-demangle", no_demangle, "leave C++ and Rust names mangled"),
 	{},
 };
 #undef OPTIONS
@@ -16,11 +26,7 @@ const struct option_spec reader_option_table[] = {
 #define OPTIONS struct session_options
 const struct option_spec session_option_table[] = {
 	OPT_GROUP(reader, reader_option_table),
-	OPT_VALUE(0, "symfs", "folder", symbols.symfs,
-		  "look for files with symbols under this folder"),
-	OPT_VALUE(0, "kallsyms", "file", symbols.kallsyms,
-		  "take kernel symbols from this copy of /proc/kallsyms"),
-	OPT_FLAG(0, "no-demangle", symbols.no_demangle, "leave C++ and Rust names mangled"),
+	OPT_GROUP(symbols, symbol_option_table),
 	{},
 };
 

@@ -10,9 +10,13 @@ struct session_options {
 	struct symbol_options symbols;
 };
 
+#define FORCE_HELP "trust files that belong to another user"
+
+/* Where symbols come from, for a struct symbol_options. */
+extern const struct option_spec symbol_option_table[];
 /* -i and -f, for a struct reader_options. */
 extern const struct option_spec reader_option_table[];
-/* Those, and where symbols come from, for a struct session_options. */
+/* Both, for a struct session_options. */
 extern const struct option_spec session_option_table[];
 
 struct session {
