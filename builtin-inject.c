@@ -8,8 +8,10 @@ struct inject_command {
 
 #define OPTIONS struct inject_command
 static const struct option_spec option_table[] = {
-	OPT_FLAG(0, "embed", embed, "unwind and drop raw stacks, and store the names of all that was hit"),
-	OPT_FLAG(0, "redact", inject.redact, "also remove the command line, the host name and home folders"),
+	OPT_FLAG(0, "embed", embed,
+		 "unwind and drop raw stacks, and store the names of all that was hit"),
+	OPT_FLAG(0, "redact", inject.redact,
+		 "also remove the command line, the host name and home folders"),
 	OPT_FLAG('j', "jit", embed, "the same as --embed, which names JIT code too"),
 	OPT_GROUP(inject.session, session_option_table),
 	OPT_VALUE('o', "output", "file", inject.output, "where to write the new recording"),
@@ -17,7 +19,8 @@ static const struct option_spec option_table[] = {
 	{},
 };
 
-static const struct command_syntax syntax = { "inject --embed|--redact|--jit [<options>] -o <file>", option_table, false };
+static const struct command_syntax syntax = { "inject --embed|--redact|--jit [<options>] -o <file>",
+					      option_table, false };
 
 struct error *cmd_inject(char **argv)
 {

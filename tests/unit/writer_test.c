@@ -35,7 +35,8 @@ static void write_recording(int fd, struct form form)
 		struct perf_event_attr *attr = &events.items[i].attr;
 
 		attr->sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP;
-		assert_ok(recording_add_event(&recording, cursor_over(attr, sizeof(*attr), false), cursor_over(&ids[i], sizeof(u64), false)));
+		assert_ok(recording_add_event(&recording, cursor_over(attr, sizeof(*attr), false),
+					      cursor_over(&ids[i], sizeof(u64), false)));
 		recording.events.items[i]->name = events.items[i].name;
 	}
 	for (u64 i = 0; i < SAMPLES; i++) {

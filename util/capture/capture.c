@@ -72,7 +72,8 @@ static struct error *attach(struct capture *capture, const number_set *online)
 
 static size_t choose_ring_size(const struct capture_options *options, size_t cpu_count)
 {
-	const struct ring_sizes *sizes = sampling_copies_stacks(options) ? &stack_rings : &plain_rings;
+	const struct ring_sizes *sizes =
+		sampling_copies_stacks(options) ? &stack_rings : &plain_rings;
 	size_t size = sizes->usual;
 
 	while (size > sizes->smallest && size * cpu_count > sizes->budget)
@@ -80,7 +81,8 @@ static size_t choose_ring_size(const struct capture_options *options, size_t cpu
 	return options->ring_size ?: options->default_ring_size ?: size;
 }
 
-static struct error *open_counters(struct capture *capture, const number_set *online, size_t ring_size)
+static struct error *open_counters(struct capture *capture, const number_set *online,
+				   size_t ring_size)
 {
 	counters_init(&capture->counters, &capture->options->events);
 	TRY(target_has_tasks(&capture->options->target)
@@ -117,12 +119,15 @@ static struct error *open_to_fit(struct capture *capture, const number_set *onli
 		close_counters(capture);
 	}
 	if (capture->rings.size < options->ring_size)
-		log_warning("the ring buffers have %zu KiB each, not %" PRIu64 " KiB, to fit the memory that "
-			"this user may lock (ulimit -l)",
-			capture->rings.size / 1024, options->ring_size / 1024);
+		log_warning("the ring buffers have %zu KiB each, not %" PRIu64
+			    " KiB, to fit the memory that "
+			    "this user may lock (ulimit -l)",
+			    capture->rings.size / 1024, options->ring_size / 1024);
 	if (lowered_hz)
-		log_warning("sampling at %" PRIu64 " Hz, so that ring buffers of %zu KiB can keep up with the stacks; "
-			    "raise %s, or set the rate with -F", lowered_hz, size / 1024,
+		log_warning("sampling at %" PRIu64
+			    " Hz, so that ring buffers of %zu KiB can keep up with the stacks; "
+			    "raise %s, or set the rate with -F",
+			    lowered_hz, size / 1024,
 			    size == options->ring_size ? "-m" : "ulimit -l");
 	return NULL;
 }
@@ -145,11 +150,16 @@ static struct error *describe_events(struct capture *capture)
 
 		if (!i)
 			claim_tracking(&attr, &events[capture->tracker].attr);
-		TRY(recording_add_event(recording, cursor_over(&attr, sizeof(attr), false), (struct cursor){}));
+		TRY(recording_add_event(recording, cursor_over(&attr, sizeof(attr), false),
+					(struct cursor){}));
 		recording->events.items[i]->name = events[i].name;
 	}
 	vec_for_each(counter, &capture->counters.all)
-		recording_add_id(recording, recording->events.items[counter->event == capture->tracker ? 0 : counter->event], counter->id);
+		recording_add_id(
+			recording,
+			recording->events
+				.items[counter->event == capture->tracker ? 0 : counter->event],
+			counter->id);
 	return NULL;
 }
 

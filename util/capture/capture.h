@@ -40,7 +40,7 @@ struct capture {
 	struct workload workload;
 	/* The position of the event that reports names and maps. */
 	size_t tracker;
-	/* The events, for decoding. The tracker is not one of them: its records pass as the first's. */
+	/* The events but the tracker, whose records pass as the first event's. */
 	struct recording recording;
 	/* The workload, if it is what is measured. Otherwise 0. */
 	s32 measured_pid;

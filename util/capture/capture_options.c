@@ -108,7 +108,8 @@ static struct error *set_call_graph(void *field, const char *arg)
 	if (words.count > (mode == CALL_GRAPH_LBR ? 1U : 2U))
 		return error_usage("'%s' is not dwarf[,SIZE], fp[,DEPTH] or lbr", arg);
 	if (words.count > 1)
-		TRY(mode == CALL_GRAPH_DWARF ? set_stack_size(options, words.items[1]) : parse_u64(words.items[1], UINT16_MAX, &max_stack));
+		TRY(mode == CALL_GRAPH_DWARF ? set_stack_size(options, words.items[1])
+					     : parse_u64(words.items[1], UINT16_MAX, &max_stack));
 	options->call_chains = true;
 	options->call_graph = (enum call_graph)mode;
 	options->max_stack = (u16)max_stack;
@@ -188,7 +189,8 @@ const struct option_spec capture_option_table[] = {
 	OPT_FLAG('g', NULL, call_chains, "record call chains"),
 	OPT_ACTION(0, "call-graph", ARG_REQUIRED, "dwarf[,size]|fp[,depth]|lbr", set_call_graph,
 		   "record call chains by this method; by default dwarf,32K"),
-	OPT_FLAG(0, "keep-stacks", keep_stacks, "store copies of the stack instead of unwinding them"),
+	OPT_FLAG(0, "keep-stacks", keep_stacks,
+		 "store copies of the stack instead of unwinding them"),
 	OPT_FLAG(0, "user-callchains", user_chains_only, "leave kernel frames out of call chains"),
 	OPT_FLAG(0, "kernel-callchains", kernel_chains_only,
 		 "leave user frames out of call chains"),

@@ -121,7 +121,12 @@ static bool take_signals(struct capture *capture)
 struct error *capture_run(struct capture *capture, struct capture_sink sink)
 {
 	AUTO_FREE struct pollfd *polls = xcalloc(capture->rings.all.count + 1, sizeof(*polls));
-	struct drain drain = { .capture = capture, .polls = polls, .copy = sampling_copies_stacks(capture->options) ? copy_trimmed : NULL, .decoder.recording = &capture->recording, .round_start_ns = clock_ns(CLOCK_MONOTONIC) };
+	struct drain drain = { .capture = capture,
+			       .polls = polls,
+			       .copy = sampling_copies_stacks(capture->options) ? copy_trimmed
+										: NULL,
+			       .decoder.recording = &capture->recording,
+			       .round_start_ns = clock_ns(CLOCK_MONOTONIC) };
 	u64 delay_ns = capture->options->delay_ns;
 
 	if (delay_ns)

@@ -28,7 +28,8 @@ static bool is_same_file(const char *path, const struct stat *other)
 {
 	struct stat status;
 
-	return !stat(path, &status) && status.st_dev == other->st_dev && status.st_ino == other->st_ino;
+	return !stat(path, &status) && status.st_dev == other->st_dev &&
+	       status.st_ino == other->st_ino;
 }
 
 /* Before the output is opened, which for a FIFO would wait. */
@@ -41,7 +42,8 @@ static struct error *check_output(const char *output)
 	return NULL;
 }
 
-static struct error *protect_input(const struct injector *injector, const struct destination *destination)
+static struct error *protect_input(const struct injector *injector,
+				   const struct destination *destination)
 {
 	const struct recording *input = injector->session.recording;
 	AUTO_FREE char *backup = xasprintf("%s.old", destination->path);
@@ -49,8 +51,10 @@ static struct error *protect_input(const struct injector *injector, const struct
 
 	if (stat(input->name, &status) && fstat(STDIN_FILENO, &status))
 		return NULL;
-	if (is_same_file(destination->path, &status) || (is_same_file(backup, &status) && !access(destination->path, F_OK)))
-		return error_usage("writing %s would replace the input; give -o another name", destination->name);
+	if (is_same_file(destination->path, &status) ||
+	    (is_same_file(backup, &status) && !access(destination->path, F_OK)))
+		return error_usage("writing %s would replace the input; give -o another name",
+				   destination->name);
 	return NULL;
 }
 
@@ -81,16 +85,19 @@ static void copy_features(struct injector *injector)
 		const struct cursor *bytes = &input->features[i];
 
 		if (bytes->at && keeps_feature(i, injector->options->redact))
-			output_bytes(feature_set_add(&injector->writer.features, i), bytes->at, cursor_left(bytes));
+			output_bytes(feature_set_add(&injector->writer.features, i), bytes->at,
+				     cursor_left(bytes));
 	}
 }
 
 static void copy_build_ids(struct injector *injector)
 {
 	vec_for_each(entry, &injector->session.recording->build_ids) {
-		AUTO_FREE char *redacted = injector->options->redact ? redact_text(entry->path) : NULL;
+		AUTO_FREE char *redacted =
+			injector->options->redact ? redact_text(entry->path) : NULL;
 
-		features_add_build_id(&injector->writer.features, redacted ?: entry->path, &entry->id, (u16)entry->cpumode);
+		features_add_build_id(&injector->writer.features, redacted ?: entry->path,
+				      &entry->id, (u16)entry->cpumode);
 	}
 }
 
@@ -133,11 +140,14 @@ static struct error *copy_records(struct injector *injector)
 	for (const struct record *record;;) {
 		TRY(reader_next(injector->session.reader, &record));
 		if (input->events.count != event_count)
-			return error_new("%s adds events after its first sample, which a file cannot do", input->name);
+			return error_new(
+				"%s adds events after its first sample, which a file cannot do",
+				input->name);
 		if (!record)
 			return stage_add(&injector->stage, &injector->batch);
 		if (record->type == RECORD_AUXTRACE)
-			return error_new("%s holds a hardware trace, which cannot be copied", input->name);
+			return error_new("%s holds a hardware trace, which cannot be copied",
+					 input->name);
 		if (record->type == RECORD_FINISHED_ROUND)
 			TRY(stage_add(&injector->stage, &injector->batch));
 		else if (keeps_record(record->type, injector->options->redact))
@@ -145,10 +155,12 @@ static struct error *copy_records(struct injector *injector)
 	}
 }
 
-static struct error *copy_recording(struct injector *injector, const struct destination *destination)
+static struct error *copy_recording(struct injector *injector,
+				    const struct destination *destination)
 {
 	const struct recording *input = injector->session.recording;
-	struct stage_options options = { .arch = recording_string(input, FEATURE_ARCH), .redact = injector->options->redact };
+	struct stage_options options = { .arch = recording_string(input, FEATURE_ARCH),
+					 .redact = injector->options->redact };
 
 	writer_init(&injector->writer, destination, zstd_level_of(input));
 	TRY(stage_start(&injector->stage, options, &injector->session.tasks, &injector->writer));
@@ -162,14 +174,18 @@ static struct error *copy_recording(struct injector *injector, const struct dest
 struct error *inject_run(const struct inject_options *options)
 {
 	CLEANUP(destination_deinit) struct destination destination = { .fd = -1 };
-	CLEANUP(injector_deinit) struct injector injector = { .options = options, .batch = { output_for_memory(), .ends_round = true } };
+	CLEANUP(injector_deinit)
+	struct injector injector = { .options = options,
+				     .batch = { output_for_memory(), .ends_round = true } };
 	struct session_options input = options->session;
 
 	input.reader.as_stored = true;
 	TRY(check_output(options->output));
 	TRY(session_open(&injector.session, &input));
 	if (injector.session.recording->swapped)
-		return error_new("%s is in the other byte order; run inject on the machine that recorded it", injector.session.recording->name);
+		return error_new(
+			"%s is in the other byte order; run inject on the machine that recorded it",
+			injector.session.recording->name);
 	TRY(destination_init(&destination, options->output));
 	if (destination.is_stream)
 		return check_output("-");

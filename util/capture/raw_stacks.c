@@ -73,8 +73,8 @@ void put_unwound_sample(struct output *out, const struct record *sample, struct 
 
 	dropped.start -= registers_size(sample);
 
-	size_t kept =
-		sample->size - (size_t)(old.end - old.start) - (size_t)(dropped.end - dropped.start);
+	size_t kept = sample->size - (size_t)(old.end - old.start) -
+		      (size_t)(dropped.end - dropped.start);
 	size_t count = MIN(chain.count, (UINT16_MAX - kept) / WORD - 1);
 
 	put_between(out, sample->bytes, old.start);

@@ -11,11 +11,15 @@ static inline bool attr_copies_stack(const struct perf_event_attr *attr)
 }
 
 /* NULL for the tools' own records, and for a sample with an unknown id. */
-static inline const struct recorded_event *record_event(const struct recording *recording, const u8 *bytes)
+static inline const struct recorded_event *record_event(const struct recording *recording,
+							const u8 *bytes)
 {
 	u32 type = raw_record_type(bytes, false);
 
-	return is_kernel_record(type) ? record_find_event(recording, bytes, raw_record_size(bytes, false), type == PERF_RECORD_SAMPLE, false) : NULL;
+	return is_kernel_record(type)
+		       ? record_find_event(recording, bytes, raw_record_size(bytes, false),
+					   type == PERF_RECORD_SAMPLE, false)
+		       : NULL;
 }
 
 /* Appends any decoded record, less the part of its stack copy that the kernel left unfilled. */

@@ -7,8 +7,8 @@
 #include "util/base/log.h"
 #include "util/base/text.h"
 #include "util/capture/capture.h"
-#include "util/capture/synthesis.h"
 #include "util/capture/stage.h"
+#include "util/capture/synthesis.h"
 
 #include "util/symbol/build_id_read.h"
 
@@ -130,7 +130,8 @@ static struct error *start_file(struct recorder *recorder, struct capture *captu
 	struct utsname system = {};
 
 	uname(&system);
-	vec_push(&recording->build_ids, { KERNEL_NAME, build_id_of_kernel(), PERF_RECORD_MISC_KERNEL });
+	vec_push(&recording->build_ids,
+		 { KERNEL_NAME, build_id_of_kernel(), PERF_RECORD_MISC_KERNEL });
 	vec_push(&recording->build_ids, { "[vdso]", build_id_of_vdso(), PERF_RECORD_MISC_USER });
 	vec_for_each(entry, &recording->build_ids)
 		list_build_id(recorder, entry->path, entry->id, (u16)entry->cpumode);
@@ -139,7 +140,9 @@ static struct error *start_file(struct recorder *recorder, struct capture *captu
 	TRY(objects_create(&(struct symbol_options){}, system.release, &recorder->objects));
 	tasks_init(&recorder->tasks, recording, recorder->objects);
 
-	struct stage_options options = { .arch = system.machine, .live = true, .keep_stacks = capture->options->keep_stacks };
+	struct stage_options options = { .arch = system.machine,
+					 .live = true,
+					 .keep_stacks = capture->options->keep_stacks };
 
 	TRY(stage_start(&recorder->stage, options, &recorder->tasks, &recorder->writer));
 	return write_thread_map(&recorder->writer, &capture->options->target);
@@ -156,7 +159,8 @@ static struct error *write_batch(void *context, struct batch *batch)
 static struct error *finish_file(struct recorder *recorder, const struct capture_totals *totals)
 {
 	if (totals->samples) {
-		struct output *times = feature_set_add(&recorder->writer.features, FEATURE_SAMPLE_TIME);
+		struct output *times =
+			feature_set_add(&recorder->writer.features, FEATURE_SAMPLE_TIME);
 
 		put_u64(times, totals->first_sample_ns);
 		put_u64(times, totals->last_sample_ns);

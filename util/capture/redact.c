@@ -1,12 +1,11 @@
 #include "util/capture/redact.h"
 
-#include <ctype.h>
-
 #include "util/data/writer_features.h"
 
+/* Whether a folder's name goes on. Paths also stand in text, as in "JS:f /home/al/f.js:3". */
 static bool is_name_char(char c)
 {
-	return isalnum((u8)c) || (u8)c > 0x7f || (c && strchr("._-@+", c));
+	return (u8)c > ' ' && !strchr("/:=,;'\"()[]<>", c);
 }
 
 static bool has_prefix(const char *at, const char *end, const char *prefix, size_t length)
@@ -21,7 +20,10 @@ static size_t match_folder(const char *at, const char *end, const char *folder)
 
 	while (length && folder[length - 1] == '/')
 		length--;
-	return length > 1 && has_prefix(at, end, folder, length) && (at + length == end || !is_name_char(at[length])) ? length : 0;
+	return length > 1 && has_prefix(at, end, folder, length) &&
+			       (at + length == end || !is_name_char(at[length]))
+		       ? length
+		       : 0;
 }
 
 /* The length of the home folder at `at`, or 0. The text runs from `start` to `end`. */
@@ -36,10 +38,12 @@ static size_t match_home(const char *start, const char *at, const char *end)
 
 	/* Within a path, a folder named root is seldom the superuser's. */
 	if (at == start || !is_name_char(at[-1]) || at[-1] == '.')
-		length = match_folder(at, end, getenv("HOME") ?: "") ?: match_folder(at, end, "/root");
+		length = match_folder(at, end, getenv("HOME") ?: "")
+				 ?: match_folder(at, end, "/root");
 	for (size_t i = 0; !length && i < ARRAY_SIZE(parents); i++)
 		if (has_prefix(at, end, parents[i], strlen(parents[i])))
-			for (length = strlen(parents[i]); at + length < end && is_name_char(at[length]);)
+			for (length = strlen(parents[i]);
+			     at + length < end && is_name_char(at[length]);)
 				length++;
 	return length;
 }
@@ -87,4 +91,3 @@ void put_redacted_map(struct output *out, const struct record *map)
 		output_bytes(out, map->bytes + map->size - trailer_size, trailer_size);
 	put_record_end(out, start);
 }
-

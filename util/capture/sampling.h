@@ -17,4 +17,5 @@ bool sampling_copies_stacks(const struct capture_options *options);
  * Suits the events that copy stacks to rings of a size. *lowered_hz gets their rate if the default
  * was too high for such rings.
  */
-MUST_CHECK struct error *sampling_fit_rings(struct capture_options *options, size_t ring_size, u64 *lowered_hz);
+MUST_CHECK struct error *sampling_fit_rings(struct capture_options *options, size_t ring_size,
+					    u64 *lowered_hz);

@@ -19,8 +19,9 @@ static struct error *start_writer(const struct stage *stage, const struct record
 
 		if (attr_copies_stack(&attr) && !stage->options.keep_stacks)
 			attr_describe_unwound(&attr);
-		TRY(recording_add_event(&output, cursor_over(&attr, sizeof(attr), false),
-					cursor_over(event->ids.items, event->ids.count * sizeof(u64), false)));
+		TRY(recording_add_event(
+			&output, cursor_over(&attr, sizeof(attr), false),
+			cursor_over(event->ids.items, event->ids.count * sizeof(u64), false)));
 		(*vec_last(&output.events))->name = event->name;
 	}
 	return writer_start(stage->writer, &output);
@@ -58,7 +59,8 @@ void stage_deinit(struct stage *stage)
 	vec_deinit(&stage->chain);
 }
 
-static ALWAYS_INLINE bool add_hit(struct stage *stage, struct address_space *space, u64 runtime_addr, bool is_return)
+static ALWAYS_INLINE bool add_hit(struct stage *stage, struct address_space *space,
+				  u64 runtime_addr, bool is_return)
 {
 	const struct map *map = address_space_find(space, runtime_addr);
 
@@ -74,7 +76,8 @@ static void add_chain_hits(struct stage *stage, struct thread *thread, struct ch
 
 	for (size_t i = 0; i < chain.count; i++) {
 		if (chain_is_marker(chain.ips[i]))
-			space = tasks_space(stage->tasks, thread, chain_marker_cpumode(chain.ips[i]));
+			space = tasks_space(stage->tasks, thread,
+					    chain_marker_cpumode(chain.ips[i]));
 		else
 			add_hit(stage, space, chain.ips[i], is_return);
 		is_return = !chain_is_marker(chain.ips[i]);
@@ -84,15 +87,18 @@ static void add_chain_hits(struct stage *stage, struct thread *thread, struct ch
 /* A branch does not say whose code its ends are in. */
 static void add_branch_hit(struct stage *stage, struct thread *thread, u64 runtime_addr)
 {
-	if (!add_hit(stage, tasks_space(stage->tasks, thread, PERF_RECORD_MISC_USER), runtime_addr, false))
+	if (!add_hit(stage, tasks_space(stage->tasks, thread, PERF_RECORD_MISC_USER), runtime_addr,
+		     false))
 		add_hit(stage, &stage->tasks->kernel, runtime_addr, false);
 }
 
-static void add_sample_hits(struct stage *stage, struct thread *thread, const struct record *record, struct chain chain)
+static void add_sample_hits(struct stage *stage, struct thread *thread, const struct record *record,
+			    struct chain chain)
 {
 	const struct sample *sample = &record->sample;
 
-	add_hit(stage, tasks_space(stage->tasks, thread, record_cpumode(record)), sample->ip, false);
+	add_hit(stage, tasks_space(stage->tasks, thread, record_cpumode(record)), sample->ip,
+		false);
 	add_chain_hits(stage, thread, chain);
 	for (size_t i = 0; i < sample->branch_count; i++) {
 		add_branch_hit(stage, thread, sample->branches[i].from);
@@ -122,8 +128,10 @@ static void take_other(struct stage *stage, const struct record *record)
 {
 	tasks_apply(stage->tasks, record);
 	if (record->type == RECORD_CALLCHAIN_DEFERRED)
-		add_chain_hits(stage, tasks_thread(stage->tasks, record->id.pid, record->id.tid), record->deferred.chain);
-	if (stage->options.redact && (record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2))
+		add_chain_hits(stage, tasks_thread(stage->tasks, record->id.pid, record->id.tid),
+			       record->deferred.chain);
+	if (stage->options.redact &&
+	    (record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2))
 		put_redacted_map(&stage->finished, record);
 	else
 		output_bytes(&stage->finished, record->bytes, record->size);
@@ -143,7 +151,6 @@ static struct error *write_until(struct stage *stage, u64 limit_ns)
 
 	order_flush(&stage->order, limit_ns);
 	for (const struct order_entry *entry; (entry = order_take(&stage->order));) {
-		
 
 		if (!decode_common_sample(entry->bytes, entry->event, &record) &&
 		    !decode_record(&stage->decoder, entry->bytes, entry->event, &record))
@@ -152,7 +159,7 @@ static struct error *write_until(struct stage *stage, u64 limit_ns)
 			take_sample(stage, &record);
 		else
 			take_other(stage, &record);
-		
+
 		if (output_size(&stage->finished) >= WRITE_SIZE)
 			TRY(write_finished(stage));
 	}
@@ -164,7 +171,8 @@ static void pin_mapping(struct stage *stage, const u8 *bytes, const struct recor
 {
 	struct record record;
 
-	if (!decode_record(&stage->decoder, bytes, event, &record) || record_cpumode(&record) != PERF_RECORD_MISC_USER || !(record.mmap.prot & PROT_EXEC))
+	if (!decode_record(&stage->decoder, bytes, event, &record) ||
+	    record_cpumode(&record) != PERF_RECORD_MISC_USER || !(record.mmap.prot & PROT_EXEC))
 		return;
 
 	struct map map = mappings_user(&stage->tasks->mappings, &record.mmap);
@@ -181,7 +189,11 @@ static void queue_records(struct stage *stage, const struct output *records)
 		const struct recorded_event *event = record_event(stage->decoder.recording, bytes);
 		u32 type = raw_record_type(bytes, false);
 		bool is_sample = type == PERF_RECORD_SAMPLE;
-		u64 time_ns = event && stage->by_time ? record_find_time(event, bytes, raw_record_size(bytes, false), is_sample, false) : 0;
+		u64 time_ns =
+			event && stage->by_time
+				? record_find_time(event, bytes, raw_record_size(bytes, false),
+						   is_sample, false)
+				: 0;
 
 		if (type == PERF_RECORD_MMAP2 && pins)
 			pin_mapping(stage, bytes, event);
@@ -218,15 +230,15 @@ struct error *stage_finish(struct stage *stage)
 	if (!stage->stores_names)
 		return NULL;
 	warmup_stop(TAKE(stage->warmup));
-	stored_names_encode(&names,
-			    stage->tasks->mappings.objects, &stage->hits,
+	stored_names_encode(&names, stage->tasks->mappings.objects, &stage->hits,
 			    stage->options.redact ? &redactor : NULL);
 
 	struct error *error = writer_add_names(stage->writer, &names);
 
 	if (!error || !stage->options.live)
 		return error;
-	log_warning("%s\nThe recording is whole, but its names will be read from the files on disk", error->message);
+	log_warning("%s\nThe recording is whole, but its names will be read from the files on disk",
+		    error->message);
 	error_free(error);
 	return NULL;
 }

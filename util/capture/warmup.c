@@ -52,7 +52,8 @@ static void look_up(struct place place)
 static void rest(struct warmup *warmup)
 {
 	u64 until_ns = clock_ns(CLOCK_MONOTONIC) + REST_NS;
-	struct timespec until = { (time_t)(until_ns / NSEC_PER_SEC), (long)(until_ns % NSEC_PER_SEC) };
+	struct timespec until = { (time_t)(until_ns / NSEC_PER_SEC),
+				  (long)(until_ns % NSEC_PER_SEC) };
 
 	pthread_cond_clockwait(&warmup->changed, &warmup->lock, CLOCK_MONOTONIC, &until);
 }
@@ -66,13 +67,15 @@ static void *run_warmup(void *context)
 	pthread_setschedparam(pthread_self(), SCHED_BATCH, &(struct sched_param){});
 	pthread_mutex_lock(&warmup->lock);
 	while (!warmup->stopping) {
-		if (warmup->waiting.count && clock_ns(CLOCK_MONOTONIC) < may_work_until_ns) {
+		if (!warmup->waiting.count) {
+			pthread_cond_wait(&warmup->changed, &warmup->lock);
+		} else if (clock_ns(CLOCK_MONOTONIC) < may_work_until_ns) {
 			struct place place = warmup->waiting.items[--warmup->waiting.count];
 
 			pthread_mutex_unlock(&warmup->lock);
 			look_up(place);
 			pthread_mutex_lock(&warmup->lock);
-		} else if (warmup->waiting.count && has_cpu_to_itself()) {
+		} else if (has_cpu_to_itself()) {
 			may_work_until_ns = clock_ns(CLOCK_MONOTONIC) + WORK_NS;
 		} else {
 			rest(warmup);
@@ -86,7 +89,8 @@ struct warmup *warmup_start(void)
 {
 	AUTO_FREE struct warmup *warmup = xmalloc(sizeof(*warmup));
 
-	*warmup = (struct warmup){ .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER };
+	*warmup = (struct warmup){ .lock = PTHREAD_MUTEX_INITIALIZER,
+				   .changed = PTHREAD_COND_INITIALIZER };
 	return pthread_create(&warmup->thread, NULL, run_warmup, warmup) ? NULL : TAKE(warmup);
 }
 
@@ -94,6 +98,8 @@ void warmup_offer(struct warmup *warmup, const struct objects *objects, const st
 {
 	if (!warmup || warmup->hits_seen == hits->all.count || pthread_mutex_trylock(&warmup->lock))
 		return;
+	if (!warmup->waiting.count)
+		pthread_cond_signal(&warmup->changed);
 	while (warmup->hits_seen < hits->all.count) {
 		const struct hit *hit = &hits->all.items[warmup->hits_seen++];
 		struct object *object = objects_at(objects, hit->object);

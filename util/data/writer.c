@@ -246,12 +246,14 @@ struct error *writer_end_round(struct writer *writer)
 	return write_bytes(writer, &record, sizeof(record));
 }
 
-/* The feature table and a spare entry, then the sections that are not already in the file as they are now. */
+/* The feature table and a spare entry, then the sections that are not already in the file as they
+ * are now. */
 static void put_late_features(struct writer *writer)
 {
 	const struct feature_set *features = &writer->features;
 	CLEANUP(output_deinit) struct output late = output_for_memory();
-	u64 late_offset = writer->size + (count_features(features) + 1) * sizeof(struct file_section);
+	u64 late_offset =
+		writer->size + (count_features(features) + 1) * sizeof(struct file_section);
 
 	for (u32 i = 0; i < FEATURE_BITS; i++) {
 		const struct output *contents = &features->sections[i];
@@ -273,7 +275,9 @@ static void put_late_features(struct writer *writer)
 
 static struct error *write_at(struct writer *writer, const void *bytes, size_t size, u64 offset)
 {
-	return pwrite(writer->destination->fd, bytes, size, (off_t)offset) == (ssize_t)size ? NULL : write_error(writer, errno);
+	return pwrite(writer->destination->fd, bytes, size, (off_t)offset) == (ssize_t)size
+		       ? NULL
+		       : write_error(writer, errno);
 }
 
 struct error *writer_finish(struct writer *writer)
@@ -304,7 +308,8 @@ struct error *writer_add_names(struct writer *writer, const struct output *names
 {
 	struct file_header *header = &writer->header;
 	struct file_section section = { writer->size, output_size(names) };
-	u64 entry_at = header->data.offset + header->data.size + count_features(&writer->features) * sizeof(section);
+	u64 entry_at = header->data.offset + header->data.size +
+		       count_features(&writer->features) * sizeof(section);
 
 	header->features[FEATURE_NAMES / 64] |= UINT64_C(1) << FEATURE_NAMES % 64;
 

@@ -184,7 +184,6 @@ struct error *features_describe_events(struct feature_set *features,
 {
 	const struct perf_event_attr *first = &events->items[0].attr;
 
-	
 	describe_groups(features, events);
 	if (first->use_clockid)
 		describe_clock(features, first->clockid);

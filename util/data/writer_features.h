@@ -23,7 +23,8 @@ void feature_set_deinit(struct feature_set *features);
 void features_describe_machine(struct feature_set *features);
 void features_name_events(struct feature_set *features, const struct recording *recording);
 /* The events' groups, their clock, and the formats of tracepoints. */
-MUST_CHECK struct error *features_describe_events(struct feature_set *features, const struct event_list *events);
+MUST_CHECK struct error *features_describe_events(struct feature_set *features,
+						  const struct event_list *events);
 void features_add_build_id(struct feature_set *features, const char *path,
 			   const struct build_id *id, u16 cpumode);
 

@@ -14,10 +14,12 @@ static size_t ring_size(const struct rings *rings, const struct ring *ring)
 {
 	size_t size = rings->size;
 
-	return ring->is_tracker ? MAX(size / TRACKER_SHARE, MIN(size, SMALLEST_TRACKER_SIZE)) : size;
+	return ring->is_tracker ? MAX(size / TRACKER_SHARE, MIN(size, SMALLEST_TRACKER_SIZE))
+				: size;
 }
 
-static bool writes_to(const struct rings *rings, const struct counter *counter, const struct ring *ring)
+static bool writes_to(const struct rings *rings, const struct counter *counter,
+		      const struct ring *ring)
 {
 	return counter->cpu == ring->cpu && (counter->event == rings->tracker) == ring->is_tracker;
 }
@@ -41,8 +43,8 @@ static int map_all(struct rings *rings)
 {
 	vec_for_each(ring, &rings->all) {
 		void *memory =
-			mmap(NULL, ring_size(rings, ring) + (size_t)getpagesize(), PROT_READ | PROT_WRITE,
-			     MAP_SHARED, ring_poll_fd(rings, ring), 0);
+			mmap(NULL, ring_size(rings, ring) + (size_t)getpagesize(),
+			     PROT_READ | PROT_WRITE, MAP_SHARED, ring_poll_fd(rings, ring), 0);
 
 		if (memory == MAP_FAILED) {
 			int errnum = errno;
@@ -74,17 +76,22 @@ static size_t place_of(const struct rings *rings, const struct counter *counter)
 	return 2 * (size_t)counter->cpu + (counter->event == rings->tracker);
 }
 
-struct error *rings_map(struct rings *rings, const struct counters *counters, size_t tracker, size_t size)
+struct error *rings_map(struct rings *rings, const struct counters *counters, size_t tracker,
+			size_t size)
 {
 	AUTO_VEC VEC(const struct counter *) owners = {};
 
-	*rings = (struct rings){ .counters = counters, .tracker = tracker, .size = size, .joined = output_for_memory() };
+	*rings = (struct rings){ .counters = counters,
+				 .tracker = tracker,
+				 .size = size,
+				 .joined = output_for_memory() };
 	vec_for_each(counter, &counters->all) {
 		const struct counter **owner = vec_at_grown(&owners, place_of(rings, counter));
 
 		if (!*owner) {
 			*owner = counter;
-			vec_push(&rings->all, { NULL, counter->cpu, counter->event == tracker, (size_t)(counter - counters->all.items) });
+			vec_push(&rings->all, { NULL, counter->cpu, counter->event == tracker,
+						(size_t)(counter - counters->all.items) });
 		}
 	}
 	TRY(map_largest(rings));
@@ -109,7 +116,8 @@ static size_t room_before_wrap(const struct perf_event_mmap_page *control, u64 p
 	return control->data_size - (position & (control->data_size - 1));
 }
 
-static void put_stretch(struct output *out, const struct perf_event_mmap_page *control, u64 position, size_t size)
+static void put_stretch(struct output *out, const struct perf_event_mmap_page *control,
+			u64 position, size_t size)
 {
 	size_t first = MIN(size, room_before_wrap(control, position));
 
@@ -118,7 +126,8 @@ static void put_stretch(struct output *out, const struct perf_event_mmap_page *c
 }
 
 /* The record at the tail, in one piece. Records are aligned, so a header never wraps. */
-static const struct perf_event_header *oldest_record(struct rings *rings, const struct perf_event_mmap_page *control)
+static const struct perf_event_header *oldest_record(struct rings *rings,
+						     const struct perf_event_mmap_page *control)
 {
 	const struct perf_event_header *record = (const void *)ring_at(control, control->data_tail);
 
@@ -135,13 +144,15 @@ void rings_drain(struct rings *rings, struct output *out, record_copier *copy, v
 		struct perf_event_mmap_page *control = ring->control;
 		u64 head = __atomic_load_n(&control->data_head, __ATOMIC_ACQUIRE);
 
-		rings->filled_up |= control->data_size - (head - control->data_tail) <= (ring->is_tracker ? LONGEST_TRACKER_RECORD : UINT16_MAX);
+		rings->filled_up |= control->data_size - (head - control->data_tail) <=
+				    (ring->is_tracker ? LONGEST_TRACKER_RECORD : UINT16_MAX);
 		/* Room is given back record by record, in case this thread loses its CPU. */
 		while (copy && control->data_tail != head) {
 			const struct perf_event_header *record = oldest_record(rings, control);
 
 			copy(context, out, (const u8 *)record);
-			__atomic_store_n(&control->data_tail, control->data_tail + record->size, __ATOMIC_RELEASE);
+			__atomic_store_n(&control->data_tail, control->data_tail + record->size,
+					 __ATOMIC_RELEASE);
 		}
 		put_stretch(out, control, control->data_tail, head - control->data_tail);
 		__atomic_store_n(&control->data_tail, head, __ATOMIC_RELEASE);
