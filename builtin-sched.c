@@ -2,6 +2,7 @@
 #include "util/base/text.h"
 #include "util/capture/recorder.h"
 #include "util/sched/sched_record.h"
+#include "util/view/pager.h"
 #include "util/view/sched_latency.h"
 #include "util/view/sched_map.h"
 #include "util/view/sched_replay.h"
@@ -191,9 +192,11 @@ static struct error *run_view(const struct subcommand *subcommand, struct sched_
 	TRY(filter_prepare(&command->filter, session.recording));
 	reader_flush_before_waiting(session.reader, &out);
 
+	/* A replay's results come slowly, and the pager would compete with its threads. */
+	struct pager pager = subcommand->show == show_replay ? (struct pager){} : pager_start();
 	struct error *error = subcommand->show(&out, &sched, command);
 
-	TRY(error_first(error, output_flush(&out)));
+	TRY(pager_finish(&pager, error_first(error, output_flush(&out))));
 	sched_warn(&sched);
 	return NULL;
 }

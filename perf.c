@@ -6,6 +6,7 @@
 #include "util/base/log.h"
 #include "util/base/options.h"
 #include "util/base/text.h"
+#include "util/view/pager.h"
 
 static builtin cmd_help;
 
@@ -13,32 +14,44 @@ static const struct command {
 	const char *name;
 	builtin *run;
 	const char *summary;
+	/* All that it prints goes through the pager. Other commands start that when they need it.
+	 */
+	bool paged;
 } commands[] = {
-	{ "bench", cmd_bench, "Measure memory routines, the scheduler and system calls" },
-	{ "buildid-list", cmd_buildid_list, "List the build-ids in a recording" },
-	{ "evlist", cmd_evlist, "List the events in a recording" },
-	{ "help", cmd_help, "Show the options of a command" },
-	{ "inject", cmd_inject, "Make a recording stand on its own, or fit to share" },
-	{ "list", cmd_list, "List the events that can be measured" },
+	{ "bench", cmd_bench, "Measure memory routines, the scheduler and system calls", false },
+	{ "buildid-list", cmd_buildid_list, "List the build-ids in a recording", true },
+	{ "evlist", cmd_evlist, "List the events in a recording", true },
+	{ "help", cmd_help, "Show the options of a command", false },
+	{ "inject", cmd_inject, "Make a recording stand on its own, or fit to share", false },
+	{ "list", cmd_list, "List the events that can be measured", true },
 	{ "record", cmd_record,
-	  "Sample a command, running tasks or the whole system into perf.data" },
-	{ "report", cmd_report, "Show where the samples of a recording fell" },
-	{ "sched", cmd_sched, "Record the scheduler, and show how long tasks waited and why" },
-	{ "script", cmd_script, "Print every sample of a recording" },
-	{ "stat", cmd_stat, "Count events for a command, running tasks or the whole system" },
-	{ "version", cmd_version, "Show the version and the libraries built in" },
+	  "Sample a command, running tasks or the whole system into perf.data", false },
+	{ "report", cmd_report, "Show where the samples of a recording fell", false },
+	{ "sched", cmd_sched, "Record the scheduler, and show how long tasks waited and why",
+	  false },
+	{ "script", cmd_script, "Print every sample of a recording", true },
+	{ "stat", cmd_stat, "Count events for a command, running tasks or the whole system",
+	  false },
+	{ "version", cmd_version, "Show the version and the libraries built in", false },
 };
 
 static struct error *list_commands(void)
 {
 	CLEANUP(output_deinit) struct output out = output_for_fd(STDOUT_FILENO);
 
-	output_str(&out,
-		   "\n usage: perf [--version] [--help] COMMAND [ARGS]\n\n The commands are:\n");
+	output_str(&out, "\n usage: perf [--version] [--help] [--no-pager] COMMAND [ARGS]\n\n The "
+			 "commands are:\n");
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		output_printf(&out, "   %-14s  %s\n", commands[i].name, commands[i].summary);
 	output_str(&out, "\n See 'perf help COMMAND' for the options of a command.\n\n");
 	return output_flush(&out);
+}
+
+static struct error *run_paged(builtin *run, char **argv)
+{
+	struct pager pager = pager_start();
+
+	return pager_finish(&pager, run(argv));
 }
 
 static struct error *run_command(char **argv)
@@ -52,7 +65,8 @@ static struct error *run_command(char **argv)
 		name = "version";
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
 		if (!strcmp(name, commands[i].name))
-			return commands[i].run(argv);
+			return commands[i].paged ? run_paged(commands[i].run, argv)
+						 : commands[i].run(argv);
 		nearest_offer(&nearest, commands[i].name);
 	}
 
@@ -84,6 +98,9 @@ static int die_by_signal(int number)
 
 int main(int argc, char **argv)
 {
+	for (; argc > 1 && !strcmp(argv[1], "--no-pager"); argc--, argv++)
+		pager_disable();
+
 	struct error *error = argc > 1 ? run_command(argv + 1) : list_commands();
 	int status = error ? error->status : 0;
 

@@ -24,3 +24,10 @@ PRINTF_LIKE(1, 2) void log_info(const char *format, ...);
 PRINTF_LIKE(1, 2) void log_hint(const char *format, ...);
 /* Only under -v. */
 PRINTF_LIKE(1, 2) void log_debug(const char *format, ...);
+
+/* While something else has the terminal: keeps the messages for it until log_release. */
+void log_hold(void);
+void log_release(void);
+bool log_is_held(void);
+/* The messages that are being held. The caller frees them. */
+char *log_held_text(void);

@@ -10,8 +10,8 @@
 void *xcheck(void *allocated)
 {
 	if (!allocated) {
-		fputs("perf: out of memory\n", stderr);
-		_exit(1);
+		fputs(OUT_OF_MEMORY, stderr);
+		quick_exit(1);
 	}
 	return allocated;
 }

@@ -10,6 +10,8 @@
 
 #include "util/base/types.h"
 
+#define OUT_OF_MEMORY "perf: out of memory\n"
+
 /* Returns what a library allocated, or ends the program if that is NULL. */
 __attribute__((returns_nonnull)) void *xcheck(void *allocated);
 

@@ -81,6 +81,11 @@ void reader_flush_before_waiting(struct reader *reader, struct output *out)
 	reader->sequence.queue.stream.output = out;
 }
 
+struct progress *reader_progress(struct reader *reader)
+{
+	return &reader->sequence.queue.stream.progress;
+}
+
 u64 reader_offset(const struct reader *reader)
 {
 	return reader->sequence.queue.offsets.items[reader->sequence.queue.order.next - 1];

@@ -39,6 +39,9 @@ const struct recording *reader_recording(const struct reader *reader);
  */
 void reader_flush_before_waiting(struct reader *reader, struct output *out);
 
+/* How much of a file has been read. Use it only before the first record and after the last. */
+struct progress *reader_progress(struct reader *reader);
+
 /* Sets *record to the next record, which lasts until the next call, or to NULL at the end. */
 MUST_CHECK struct error *reader_next(struct reader *reader, const struct record **record);
 

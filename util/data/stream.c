@@ -60,6 +60,7 @@ static size_t extend_file(struct stream *stream)
 		vec_push(&stream->retired, { stream->retired_end, done });
 		stream->retired_end += done;
 	}
+	progress_update(&stream->progress, stream->end_offset, stream->file_size);
 	return MIN((size_t)(stream->data_end - stream->outer.end), MAPPED_STEP);
 }
 

@@ -9,6 +9,7 @@
 #pragma once
 
 #include "util/base/output.h"
+#include "util/base/progress.h"
 #include "util/data/recording.h"
 
 /* Bytes that are not yet cut into records. */
@@ -57,6 +58,7 @@ struct stream {
 	block_list retired;
 	/* If not NULL, blocks go here instead of being released. */
 	block_list *postponed;
+	struct progress progress;
 };
 
 /* Takes over `fd` and reads the header into `recording`. Needs stream_deinit even if it fails. */

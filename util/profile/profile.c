@@ -1,5 +1,6 @@
 #include "util/profile/profile.h"
 
+#include "util/base/progress.h"
 #include "util/profile/counter.h"
 
 static void name_stacks(struct profile *profile, struct counter *counter)
@@ -38,12 +39,17 @@ struct error *profile_read(struct profile *profile, struct session *session,
 	if (filter->symbols.count)
 		profile->options.detail |= DETAIL_SYMBOL;
 
+	struct progress *progress = reader_progress(session->reader);
+
+	progress_start(progress, "Reading");
+
 	struct counter *counter = counter_create(profile);
 	struct error *error = counter_read(counter);
 
 	if (!error)
 		name_stacks(profile, counter);
 	counter_destroy(counter);
+	progress_finish(progress);
 	return error;
 }
 
