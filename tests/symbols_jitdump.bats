@@ -64,7 +64,7 @@ three_samples() { printf 'sample time=%s ip=0x1010\n' 1.5s 2.5s 3.5s; }
 @test "where nothing relates the clocks, the last load wins" {
 	three_samples | build_recording '' 0
 	two_in_turn time=500s 501s 502s
-	assert_names second,second,second
+	assert_warns second,second,second 'record with -k mono'
 }
 
 @test "a function keeps its name when it moves, and when its memory is mapped again" {
@@ -123,7 +123,7 @@ three_samples() { printf 'sample time=%s ip=0x1010\n' 1.5s 2.5s 3.5s; }
 	rm jit-7.dump
 	seq 100 >jit-7.dump
 	assert_warns '[unknown],[unknown],[unknown]' 'no jitdump header'
-	printf '%s\n' header 'load addr=0x1000 size=0x100 name=f' 'record type=0 stated_size=3' |
+	printf '%s\n' header 'load time=1s addr=0x1000 size=0x100 name=f' 'record type=0 stated_size=3' |
 		mkjitdump jit-7.dump
 	assert_warns f,f,f 'only its first 1 functions'
 }

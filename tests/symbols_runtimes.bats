@@ -31,8 +31,8 @@ record_container() {
 }
 
 @test "a jitdump that is written late is read by time, on either clock" {
-	for clock in '' -kmono; do
-		rm "$("$PERF" record -o perf.data "${CLOCK[@]}" $clock "$JIT" dump)"
+	for option in '' -kmono; do
+		rm "$("$PERF" record -o perf.data "${CLOCK[@]}" $option "$JIT" dump)"
 		assert_between "$(share ' first$')" 55 90
 		assert_between "$(share ' second$')" 10 45
 	done

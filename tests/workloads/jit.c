@@ -73,7 +73,8 @@ static FILE *start_dump(const char *path)
 		uint64_t time, flags;
 	} header = { 0x4a695444, 1, sizeof(header), .pid = (uint32_t)getpid() };
 
-	if (!file || mmap(NULL, PAGE, PROT_READ | PROT_EXEC, MAP_PRIVATE, fileno(file), 0) == MAP_FAILED)
+	if (!file ||
+	    mmap(NULL, PAGE, PROT_READ | PROT_EXEC, MAP_PRIVATE, fileno(file), 0) == MAP_FAILED)
 		return NULL;
 	header.time = now_ns(CLOCK_MONOTONIC);
 	fwrite(&header, sizeof(header), 1, file);

@@ -194,6 +194,5 @@ struct error *inject_run(const struct inject_options *options)
 	/* A file-size limit becomes a failed write, and the temporary file is removed. */
 	signal(SIGXFSZ, SIG_IGN);
 	TRY(copy_recording(&injector, &destination));
-	objects_warn(injector.session.objects);
 	return destination_commit(&destination);
 }

@@ -232,6 +232,7 @@ struct error *stage_finish(struct stage *stage)
 	warmup_stop(TAKE(stage->warmup));
 	stored_names_encode(&names, stage->tasks->mappings.objects, &stage->hits,
 			    stage->options.redact ? &redactor : NULL);
+	objects_warn(stage->tasks->mappings.objects);
 
 	struct error *error = writer_add_names(stage->writer, &names);
 

@@ -1,6 +1,7 @@
 /*
  * When and where a runtime put each function of its jitdump. One address may hold many functions in
- * turn, so a jitdump's object addresses are the offsets of the code in the dump, which are distinct.
+ * turn, so a jitdump's object addresses are the offsets of the code in the dump, which are
+ * distinct.
  */
 #pragma once
 

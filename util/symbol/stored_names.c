@@ -295,8 +295,12 @@ static void run_job(void *context, size_t index, size_t worker)
 				   .source = object_source(job->object) };
 
 	/* The symbols may have been loaded earlier, and point into what has been overwritten. */
-	if (encoder.source->elf_is_pinned && pin_is_spoiled(encoder.source->pin))
+	if (encoder.source->elf_is_pinned && pin_is_spoiled(encoder.source->pin)) {
+		source_complain(encoder.source, "no symbols for %s: it was overwritten in place",
+				job->object->spec.path);
+		encoder.source->problem_is_minor = false;
 		return;
+	}
 	vec_for_each(hit, &job->hits)
 		want(&encoder, hit->key, hit->value);
 	if (job->runtime_hits)

@@ -1,5 +1,7 @@
 #include "util/task/jit_code.h"
 
+#include "util/base/log.h"
+
 /* As <linux/perf_event.h> describes time_zero. */
 static u64 cycles_to_ns(const struct cycle_clock *clock, u64 cycles)
 {
@@ -27,7 +29,7 @@ static u64 load_time_ns(const struct jit_code *code, const struct code_loads *lo
 	return code->mapped_ns ? time - loads->start_time + code->mapped_ns : 0;
 }
 
-static bool apply_load(struct address_space *space, struct object *dump,
+static bool apply_load(struct jit_code *code, struct address_space *space,
 		       const struct code_load *load)
 {
 	const struct map *under = address_space_find(space, load->runtime_addr);
@@ -36,9 +38,15 @@ static bool apply_load(struct address_space *space, struct object *dump,
 	 */
 	if (under && under->object->spec.kind == OBJECT_FILE)
 		return false;
+	if (under && under->object == code->dump && !code->due_ns && !code->warned) {
+		code->warned = true;
+		log_warning("%s is on another clock, so functions that shared an address all get "
+			    "the last one's name; record with -k mono",
+			    code->dump->spec.path);
+	}
 	return address_space_insert(
 		space, (struct map){ load->runtime_addr, load->runtime_addr + load->size,
-				     load->runtime_addr - load->object_addr, dump });
+				     load->runtime_addr - load->object_addr, code->dump });
 }
 
 bool jit_code_advance(struct jit_code *code, struct address_space *space,
@@ -51,7 +59,7 @@ bool jit_code_advance(struct jit_code *code, struct address_space *space,
 		code->due_ns = load_time_ns(code, loads, cycles, &sample->event->attr);
 		if (code->due_ns > sample->id.time_ns)
 			return changed;
-		changed |= apply_load(space, code->dump, &loads->all.items[code->next_load]);
+		changed |= apply_load(code, space, &loads->all.items[code->next_load]);
 	}
 	code->due_ns = UINT64_MAX;
 	return changed;

@@ -17,6 +17,7 @@ struct jit_code {
 	/* There is nothing to do before this time. */
 	u64 due_ns;
 	size_t next_load;
+	bool warned;
 };
 
 /* Applies the loads up to a sample's time. Returns whether the space has changed. */
