@@ -204,7 +204,7 @@ check_against_llvm() {
 	g++ -O1 -g -include regex -o regex -x c++ - <<<'int main(int, char **v) { std::regex r(v[1]); }'
 	check_against_llvm "$PWD/regex"
 	run -0 "$PERF" script -F ip,sym
-	assert_matches "$output" ' std::__detail::_Scanner<char>::_M_\w+ \(inlined\)$'
+	assert_matches "$output" ' std::__detail::_Compiler<.*>::_M_\w+ \(inlined\)$'
 	assert_lacks "$output" _ZN
 }
 
