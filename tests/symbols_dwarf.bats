@@ -231,7 +231,8 @@ check_against_llvm() {
 	END
 	rustc -O -g -C link-arg=-Wl,--build-id demo.rs
 	sample_stacks "$PWD/demo" "$(offset demo spot)"
-	assert_equal "$(frames | tr -d '<>')" $'demo::shapes::Square::draw demo.rs:5\ndemo::shapes::all demo.rs:8'
+	assert_equal "$(frames | tr -d '<>')" \
+		$'demo::shapes::Square::draw demo.rs:5\ndemo::shapes::all demo.rs:8'
 	check_against_llvm "$PWD/demo"
 	rustc -O -g -C link-arg=-Wl,--build-id -C symbol-mangling-version=v0 demo.rs
 	sample_stacks "$PWD/demo" "$(offset demo spot)"

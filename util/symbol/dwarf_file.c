@@ -8,12 +8,11 @@
 
 /* From the ELF specification. Debian 12's elf.h is older. */
 #define COMPRESSION_ZSTD 2
-/* The most that deflate can achieve. Real debug information stays under 20 with zstd too. */
+/* The most that deflate can achieve. Real debug information stays far below it with zstd too. */
 #define MAX_COMPRESSION_RATIO 1032
 /* Less than this inflates sooner than a thread starts. */
 #define MIN_PARALLEL_BYTES 262144
 
-/* Roughly by falling size, which is the best order to start inflating them in. */
 enum {
 	SECTION_INFO,
 	SECTION_STR,
@@ -21,6 +20,7 @@ enum {
 	SECTION_LINE_STR,
 };
 
+/* The largest come first, which is the best order to start inflating them in. */
 static const char *const needed_sections[] = {
 	[SECTION_INFO] = ".debug_info",
 	[SECTION_STR] = ".debug_str",

@@ -12,7 +12,7 @@ struct line_reader {
 	const struct dwarf_file *file;
 	bool is_64_bit;
 	u8 instruction_size;
-	int line_base;
+	int8_t line_base;
 	u8 line_range;
 	u8 opcode_base;
 	/* How many operands each standard opcode has, from opcode 1. */

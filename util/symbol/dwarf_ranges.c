@@ -15,7 +15,9 @@ bool range_table_add(struct range_table *table, u64 start, u64 end, u32 value)
 
 bool range_table_add_entry(struct range_table *table, Dwarf_Die *die, u32 value)
 {
-	Dwarf_Addr base, start, end;
+	Dwarf_Addr base;
+	Dwarf_Addr start;
+	Dwarf_Addr end;
 	bool added = false;
 
 	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;)

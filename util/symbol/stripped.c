@@ -160,7 +160,8 @@ void stripped_add_functions(struct symbol_table *table, Elf *elf, const segment_
 	for (u32 length; (length = cursor_u32(&entries));) {
 		struct cursor entry = cursor_slice(&entries, length);
 		struct symbol symbol = { .is_unnamed = true, .name = "" };
-		u64 elf_addr, size;
+		u64 elf_addr;
+		u64 size;
 
 		if (entry.overrun || !read_function(&section, entry, &elf_addr, &size) ||
 		    !segments_file_offset(segments, elf_addr, &symbol.start))

@@ -143,7 +143,8 @@ static void print_frames(const struct frame_printer *printer, struct output *out
 	struct source_frames frames = shows_inlined && place->source.count
 					      ? place->source
 					      : (struct source_frames){ &sole, 1 };
-	u64 bias = shows_offset(place->map) ? place->map->bias : 0;
+	const struct map *map = place->map;
+	u64 bias = map && shows_offset(map) ? map->bias : 0;
 
 	for (size_t i = 0; i < frames.count; i++) {
 		output_char(out, '\t');
