@@ -150,7 +150,7 @@ check_against_llvm() {
 		echo 'int main(void) { asm volatile(".skip 200, 0x90; spot: nop"); }'
 	} >big.c
 	cc -g -ffunction-sections -Wl,--gc-sections -o big big.c
-	sample_stacks "$PWD/big" "$(offset big spot)"
+	sample_stacks "$PWD/big" "$(offset big spot -100)"
 	assert_equal "$(frames)" 'main big.c:3003'
 }
 
