@@ -143,6 +143,7 @@ arm64() {
 	pc=$(at framed 5)
 	recording riscv64 $X86_REGISTERS "ip=$pc regs_user=$SP,$SP,$pc stack=$(words 0 "$(at _start 5)")"
 	assert_equal "$(stacks)" "CUT framed"
+	assert_contains "$("$PERF" report --stdio)" " 0.0% whole stacks"
 	assert_equal "$(x86 "$pc" $SP "0 $(at _start 5)")" "_start framed"
 	rm code
 	assert_equal "$(stacks 2>/dev/null)" "CUT [unknown]"

@@ -96,6 +96,14 @@ static ALWAYS_INLINE void add_leaf(struct counter *counter, u32 callers, struct 
 	weight_add(counter->total, (struct weight){ period, 1 });
 }
 
+static void count_unwound(struct counter *counter, struct chain chain)
+{
+	if (!counter->is_unwound)
+		return;
+	counter->profile->unwound_samples++;
+	counter->profile->truncated_samples += chain_is_cut(counter->event, chain);
+}
+
 static NOINLINE void add_from_chain(struct counter *counter, struct thread *thread,
 				    const struct record *record)
 {
@@ -106,6 +114,7 @@ static NOINLINE void add_from_chain(struct counter *counter, struct thread *thre
 	struct caller_chain rest = callers_split(record, chain, &ip, &cpumode);
 	u32 callers = counter->root;
 
+	count_unwound(counter, chain);
 	if (counter->profile->options.detail & DETAIL_CHAIN)
 		callers = callers_find(&counter->callers, callers, thread, rest);
 	add_leaf(counter, callers, thread, cpumode, ip, record->sample.period);
@@ -173,18 +182,16 @@ struct error *counter_read(struct counter *counter)
 		if (record->event != counter->event || thread->identity != counter->identity ||
 		    cpu != counter->context.cpu)
 			change_context(counter, thread, record->event, cpu);
-		if (counter->is_unwound) {
-			counter->profile->unwound_samples++;
-			counter->profile->truncated_samples +=
-				chain_is_cut(record->event, record->sample.chain);
-		}
-		if (detail & DETAIL_BRANCH)
+
+		if (detail & DETAIL_BRANCH) {
 			add_branches(counter, thread, &record->sample);
-		else if (detail & DETAIL_CHAIN || !record->event->in_sample.ip)
+		} else if (detail & DETAIL_CHAIN || !record->event->in_sample.ip) {
 			add_from_chain(counter, thread, record);
-		else
+		} else {
+			count_unwound(counter, record->sample.chain);
 			add_leaf(counter, counter->root, thread, record_cpumode(record),
 				 record->sample.ip, record->sample.period);
+		}
 	}
 	leaves_flush(&counter->leaves);
 	channels_update(&counter->profile->channels, session->recording);
