@@ -42,15 +42,15 @@ load record
 }
 
 @test "--redact leaves no command line, host name or home folder, and keeps the names" {
-	mkdir -p home/alice "$HOME/bin"
+	mkdir -p home/alice "$HOME/tools"
 	cp "$ROOT/tests/workloads/spinners.c" home/alice
-	cc -O2 -g -pthread -fno-optimize-sibling-calls -o "$HOME/bin/program" "$PWD/home/alice/spinners.c"
-	"$PERF" record --keep-stacks -o in env PASSWORD=hunter2 "$HOME/bin/program" 1 100
+	cc -O2 -g -pthread -fno-optimize-sibling-calls -o "$HOME/tools/program" "$PWD/home/alice/spinners.c"
+	"$PERF" record --keep-stacks -o in env PASSWORD=hunter2 "$HOME/tools/program" 1 100
 	shown() { "$PERF" script -i "$1" --header --show-mmap-events -F +srcline --full-source-path; "$PERF" buildid-list -i "$1"; }
 	assert_contains "$(shown in)" alice
-	rm -r "$HOME/bin" home
+	rm -r "$HOME/tools" home
 	"$PERF" inject --redact -i in -o out
-	assert_contains "$(shown out)" '/~/bin/program'
+	assert_contains "$(shown out)" '/~/tools/program'
 	assert_contains "$(shown out)" '/~/spinners.c'
 	for secret in hunter2 alice "$HOME"; do
 		assert_lacks "$(shown out)" "$secret"

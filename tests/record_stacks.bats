@@ -21,8 +21,8 @@ load record
 
 @test "an ordinary user gets whole stacks, with the usual and the old limit on locked memory" {
 	need_paranoid_2
-	for limit in "$(ulimit -l)" 64; do
-		as_user sh -c 'ulimit -l "$0"; exec "$@"' "$limit" "$PERF" record -g -o data "$SPINNERS" 1 200
+	for limit in "$(prlimit --memlock --noheadings --raw -o SOFT)" 65536; do
+		as_user prlimit "--memlock=$limit" "$PERF" record -g -o data "$SPINNERS" 1 200
 		assert_whole data
 	done
 }

@@ -21,7 +21,8 @@ def spinners(settings: Settings) -> list[str]:
 
 def mixed_work(settings: Settings) -> list[str]:
     """About 50,000 samples of g++, and of a Python with debug information where there is one."""
-    python = INTERPRET.replace("/usr/bin/python3", shutil.which("python3.11-dbg") or "/usr/bin/python3")
+    plain = "/usr/bin/python3"
+    python = INTERPRET.replace(plain, shutil.which("python3.11-dbg") or plain)
     return ["sh", "-c", "".join(
         f"timeout {seconds * settings.scale} sh -c 'while :; do eval \"$0\"; done' \"${i}\"; "
         for i, seconds in ((1, 8), (2, 4.5))) + "true", "sh", f"g++ {COMPILE}", python]

@@ -8,7 +8,7 @@
 #include <string.h>
 #include <time.h>
 
-#define FRAME __attribute__((noinline, noclone))
+#define FRAME __attribute__((noinline))
 #define MAX_THREADS 256
 
 static long cpu_ms(void)

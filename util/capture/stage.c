@@ -205,12 +205,16 @@ static void queue_records(struct stage *stage, const struct output *records)
 
 struct error *stage_add(struct stage *stage, struct batch *batch)
 {
-	CLEANUP(output_deinit) struct output previous = stage->held;
+	struct output previous = stage->held;
 	u64 limit_ns = stage->newest_ns;
 
 	stage->held = output_take(&batch->records);
 	queue_records(stage, &stage->held);
-	TRY(write_until(stage, limit_ns));
+
+	struct error *error = write_until(stage, limit_ns);
+
+	output_deinit(&previous);
+	TRY(error);
 	warmup_offer(stage->warmup, stage->tasks->mappings.objects, &stage->hits);
 	return batch->ends_round ? writer_end_round(stage->writer) : NULL;
 }
