@@ -70,3 +70,23 @@ void channels_deinit(struct channels *channels)
 	vec_deinit(&channels->of_event);
 	arena_deinit(&channels->arena);
 }
+
+/* Without the p and P of "cycles:ppp" or "cycles:uP". */
+static size_t length_without_precision(const char *name)
+{
+	const char *colon = strrchr(name, ':');
+	size_t length = strlen(name);
+
+	if (!colon || colon[1 + strspn(colon + 1, "ukhpP")])
+		return length;
+	while (strchr("pP", name[length - 1]))
+		length--;
+	return length - (name[length - 1] == ':');
+}
+
+bool channel_names_match(const char *a, const char *b)
+{
+	size_t length = length_without_precision(a);
+
+	return length == length_without_precision(b) && !memcmp(a, b, length);
+}

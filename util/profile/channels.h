@@ -28,3 +28,6 @@ struct channels {
 /* Takes in the events that the recording has gained since the last call. */
 void channels_update(struct channels *channels, const struct recording *recording);
 void channels_deinit(struct channels *channels);
+
+/* Whether two names are of one event. How precisely it was sampled makes no difference. */
+bool channel_names_match(const char *a, const char *b);

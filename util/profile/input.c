@@ -46,15 +46,23 @@ struct error *input_open(struct input *input, struct input_options *options)
 	struct session_options each = options->session;
 
 	input->options = options;
-	if (options->paths.count > 1)
-		return error_usage("only one recording can be read");
-	each.reader.path = options->paths.count ? options->paths.items[0] : NULL;
-	return session_open(vec_push(&input->sessions, {}), &each);
+	/* A session must not move. */
+	vec_reserve(&input->sessions, options->paths.count + 1);
+	for (size_t i = 0; i < MAX(options->paths.count, 1); i++) {
+		each.reader.path = options->paths.count ? options->paths.items[i] : NULL;
+		for (size_t earlier = 0; earlier < i; earlier++)
+			if (!strcmp(each.reader.path, "-") &&
+			    !strcmp(options->paths.items[earlier], "-"))
+				return error_usage("standard input can be read only once");
+		TRY(session_open(vec_push(&input->sessions, {}), &each));
+	}
+	return NULL;
 }
 
 void input_close(struct input *input)
 {
 	profile_deinit(&input->profile);
+	merger_deinit(&input->merger);
 	vec_for_each(session, &input->sessions)
 		session_close(session);
 	vec_deinit(&input->sessions);
@@ -68,6 +76,39 @@ bool input_has_field(const struct input *input, u64 sample_type)
 	return false;
 }
 
+static struct error *count_one(struct input *input, struct session *session,
+			       const struct profile_options *wanted, struct profile *profile)
+{
+	/* Slices of time are of each recording's own length. */
+	filter_deinit(&input->options->filter);
+	TRY(filter_prepare(&input->options->filter, session->recording));
+	TRY(profile_read(profile, session, wanted));
+	if (input->inspect)
+		input->inspect(input->context, profile);
+	return NULL;
+}
+
+/* Closes each session as soon as it can, so that memory follows the merged profile. */
+static struct error *count_several(struct input *input, const struct profile_options *wanted)
+{
+	input->merger.profile = &input->profile;
+	vec_for_each(session, &input->sessions) {
+		CLEANUP(profile_deinit) struct profile part = {};
+
+		TRY(count_one(input, session, wanted, &part));
+		if (!session->sample_count)
+			log_warning("%s has no samples", session->recording->name);
+		if (session != input->sessions.items)
+			objects_warn(session->objects);
+		if (!merger_add(&input->merger, &part)) {
+			session_close(session);
+			*session = (struct session){};
+		}
+	}
+	merger_finish(&input->merger);
+	return NULL;
+}
+
 struct error *input_count(struct input *input, struct profile_options wanted)
 {
 	struct input_options *options = input->options;
@@ -76,8 +117,9 @@ struct error *input_count(struct input *input, struct profile_options wanted)
 	wanted.max_stack = options->max_stack;
 	if (options->inlines == CHOICE_NO)
 		wanted.detail &= ~(u32)DETAIL_INLINE;
-	TRY(filter_prepare(&options->filter, input->sessions.items[0].recording));
-	return profile_read(&input->profile, &input->sessions.items[0], &wanted);
+	if (input->sessions.count > 1)
+		return count_several(input, &wanted);
+	return count_one(input, input->sessions.items, &wanted, &input->profile);
 }
 
 struct error *input_read(struct input *input, struct input_options *options,
@@ -91,7 +133,7 @@ void input_warn(struct input *input)
 {
 	struct session *session = input->profile.session;
 
-	if (!session->sample_count)
+	if (!session->sample_count && input->sessions.count == 1)
 		log_warning("%s has no samples", session->recording->name);
 	session_warn(session);
 }

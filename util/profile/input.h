@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "util/profile/profile.h"
+#include "util/profile/merge.h"
 
 typedef VEC(const char *) path_list;
 
@@ -34,6 +34,10 @@ struct input {
 	/* One for each recording. After input_count, use only the profile's, which is the first. */
 	VEC(struct session) sessions;
 	struct profile profile;
+	struct profile_merger merger;
+	/* If set, input_count shows it the profile of each recording by itself. */
+	void (*inspect)(void *context, const struct profile *part);
+	void *context;
 };
 
 /* Opens the recordings. The input must be zeroed beforehand, and closed even if this fails. */

@@ -111,7 +111,7 @@ static void task_format(struct output *out, const struct subject *subject, bool 
 
 static u64 pid_value(const struct subject *subject)
 {
-	return (u32)identity_of(subject)->pid;
+	return (u64)identity_of(subject)->recording << 32 | (u32)identity_of(subject)->pid;
 }
 
 static void pid_format(struct output *out, const struct subject *subject)
@@ -121,7 +121,7 @@ static void pid_format(struct output *out, const struct subject *subject)
 
 static u64 tid_value(const struct subject *subject)
 {
-	return (u32)identity_of(subject)->tid;
+	return (u64)identity_of(subject)->recording << 32 | (u32)identity_of(subject)->tid;
 }
 
 static void tid_format(struct output *out, const struct subject *subject)

@@ -62,6 +62,14 @@ void session_apply(struct session *session, const struct record *record)
 		tasks_apply(&session->tasks, record);
 }
 
+void session_absorb(struct session *session, const struct session *other, u32 recording)
+{
+	tasks_absorb(&session->tasks, &other->tasks, recording);
+	session->sample_count += other->sample_count;
+	session->lost_samples = session_lost(session) + session_lost(other);
+	session->lost_records += other->lost_records;
+}
+
 void session_warn(struct session *session)
 {
 	u64 lost = session_lost(session);

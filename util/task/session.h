@@ -62,5 +62,8 @@ static inline u64 session_lost(const struct session *session)
 	return MAX(session->lost_records, session->lost_samples);
 }
 
+/* Takes in the tasks and the counts of another. Both have been read to their ends. */
+void session_absorb(struct session *session, const struct session *other, u32 recording);
+
 /* Says what makes the result incomplete: lost samples, and files that have changed. */
 void session_warn(struct session *session);

@@ -15,7 +15,7 @@ static const char *intern_comm(struct tasks *tasks, const char *name)
 static void add_identity(struct tasks *tasks, struct thread *thread, const char *comm)
 {
 	thread->identity = (u32)tasks->identities.count;
-	vec_push(&tasks->identities, { thread->pid, thread->tid, comm, thread->index, false });
+	vec_push(&tasks->identities, { thread->pid, thread->tid, comm, thread->index, false, 0 });
 }
 
 /* A thread's first name also holds for the samples before it. The idle task keeps its one name. */
@@ -77,6 +77,34 @@ struct thread *tasks_thread_slow(struct tasks *tasks, s32 pid, s32 tid)
 void tasks_init(struct tasks *tasks, const struct recording *recording, struct objects *objects)
 {
 	*tasks = (struct tasks){ .mappings = { .recording = recording, .objects = objects } };
+}
+
+void tasks_absorb(struct tasks *tasks, const struct tasks *other, u32 recording)
+{
+	u32 first_thread = (u32)tasks->threads.count;
+	struct thread *copies = arena_alloc(&tasks->arena, other->threads.count * sizeof(*copies));
+
+	vec_for_each(each, &other->threads) {
+		const struct thread *thread = *each;
+
+		copies[thread->index] = (struct thread){
+			.index = first_thread + thread->index,
+			.pid = thread->pid,
+			.tid = thread->tid,
+			.identity = (u32)tasks->identities.count + thread->identity,
+			.parent_tid = thread->parent_tid,
+			.named = thread->named,
+			.leader = &copies[thread->leader->index],
+		};
+		vec_push(&tasks->threads, &copies[thread->index]);
+	}
+	vec_for_each(identity, &other->identities) {
+		struct identity *copy = vec_push(&tasks->identities, *identity);
+
+		copy->comm = strings_text(&tasks->comms, strings_intern(&tasks->comms, copy->comm));
+		copy->thread += first_thread;
+		copy->recording = recording;
+	}
 }
 
 void tasks_deinit(struct tasks *tasks)

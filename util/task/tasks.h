@@ -19,6 +19,8 @@ struct identity {
 	/* The index of the thread. */
 	u32 thread;
 	bool ended_by_exec;
+	/* Among merged recordings, the one whose pid and tid these are. Counts from 0. */
+	u32 recording;
 };
 
 struct thread {
@@ -60,6 +62,9 @@ void tasks_deinit(struct tasks *tasks);
 
 /* Follows a COMM, FORK, MMAP, MMAP2 or KSYMBOL record, and ignores the other types. */
 void tasks_apply(struct tasks *tasks, const struct record *record);
+
+/* Appends the threads and identities of another recording, which no id here will ever find. */
+void tasks_absorb(struct tasks *tasks, const struct tasks *other, u32 recording);
 
 struct thread *tasks_thread_slow(struct tasks *tasks, s32 pid, s32 tid);
 
