@@ -11,6 +11,7 @@ builtin cmd_report;
 builtin cmd_sched;
 builtin cmd_script;
 builtin cmd_stat;
+builtin cmd_diff;
 builtin cmd_evlist;
 builtin cmd_inject;
 builtin cmd_list;

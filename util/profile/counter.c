@@ -1,6 +1,7 @@
 #include "util/profile/counter.h"
 
 #define BRANCH_FLAGS_MASK 0xfffff
+#define BLOCK_GROWTH 100
 
 struct counter *counter_create(struct profile *profile)
 {
@@ -80,7 +81,7 @@ static NOINLINE void change_context(struct counter *counter, const struct thread
 			       !(event->attr.sample_type & PERF_SAMPLE_STACK_USER));
 	counter->identity = thread->identity;
 	counter->context = (struct context){ channels->of_event.items[event->index],
-					     find_stand_in(counter, thread), cpu, 0 };
+					     find_stand_in(counter, thread), cpu, .block = counter->block };
 	counter->root = find_root(counter, counter->context);
 	counter->total = &channels->all.items[counter->context.channel].total;
 }
@@ -161,6 +162,16 @@ static NOINLINE void add_branches(struct counter *counter, struct thread *thread
 	}
 }
 
+/* The length of a recording is not known beforehand, so blocks grow as it goes on. */
+static void follow_blocks(struct counter *counter)
+{
+	if (counter->block_progress++ < counter->block_end)
+		return;
+	counter->block++;
+	counter->block_end = counter->block_progress + counter->block_progress / BLOCK_GROWTH;
+	counter->event = NULL;
+}
+
 struct error *counter_read(struct counter *counter)
 {
 	struct session *session = counter->profile->session;
@@ -179,7 +190,9 @@ struct error *counter_read(struct counter *counter)
 		struct thread *thread = session->thread;
 		u32 cpu = detail & DETAIL_CPU ? record->id.cpu : NO_CPU;
 
-		if (record->event != counter->event || thread->identity != counter->identity ||
+		if (UNLIKELY(detail & DETAIL_BLOCK))
+follow_blocks(counter);
+if (record->event != counter->event || thread->identity != counter->identity ||
 		    cpu != counter->context.cpu)
 			change_context(counter, thread, record->event, cpu);
 

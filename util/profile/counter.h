@@ -23,6 +23,10 @@ struct counter {
 	u32 root;
 	struct weight *total;
 	bool is_unwound;
+	u32 block;
+	/* The samples so far, and how many there will be at the end of the block. */
+	u64 block_progress;
+	u64 block_end;
 	struct callers callers;
 	struct chains chains;
 	struct leaves leaves;

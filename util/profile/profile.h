@@ -26,6 +26,8 @@ enum profile_detail {
 	DETAIL_INLINE = 1 << 6,
 	DETAIL_LINE = 1 << 7,
 	DETAIL_ADDRESS = 1 << 8,
+	/* Consecutive samples form blocks, each at most a hundredth of all that came before. */
+	DETAIL_BLOCK = 1 << 10,
 };
 
 struct profile_options {
@@ -45,6 +47,8 @@ struct context {
 	u32 cpu;
 	/* The low bits of a branch's flags, up to its cycles. */
 	u32 branch_flags;
+	/* With DETAIL_BLOCK, in order of time. */
+	u32 block;
 };
 
 struct profile {
