@@ -1,0 +1,102 @@
+#include "util/profile/flame_names.h"
+
+#include "util/base/text.h"
+
+struct name_key {
+	u32 text;
+	u32 object;
+	u32 kind;
+};
+
+struct namer {
+	struct flame_names *names;
+	INTERN(struct name_key) keys;
+};
+
+static u32 find_name(struct namer *namer, const char *text, const char *object,
+		     enum flame_kind kind)
+{
+	struct flame_names *names = namer->names;
+	u32 text_id = strings_intern(&names->texts, text);
+	u32 object_id = strings_intern(&names->texts, object);
+	u32 id = intern(&namer->keys, { text_id, names->side_count > 1 ? 0 : object_id, kind });
+
+	if (id == names->all.count)
+		vec_push(&names->all, { strings_text(&names->texts, text_id),
+					strings_text(&names->texts, object_id), kind });
+	return id;
+}
+
+static enum flame_kind frame_kind(const struct frame *frame)
+{
+	if (frame->is_inlined)
+		return FLAME_INLINED;
+	if (frame->cpumode == PERF_RECORD_MISC_KERNEL ||
+	    frame->cpumode == PERF_RECORD_MISC_GUEST_KERNEL)
+		return FLAME_KERNEL;
+	return frame->object && frame->object->spec.kind == OBJECT_JIT ? FLAME_JIT : FLAME_USER;
+}
+
+static u32 name_frame(struct namer *namer, const struct profile *profile, const struct frame *frame,
+		      bool is_blocked)
+{
+	enum flame_kind kind = is_blocked ? FLAME_BLOCKED : frame_kind(frame);
+
+	if (!frame->object)
+		return find_name(namer, "[unknown]", "", kind);
+	if (frame->object == profile->truncated)
+		return find_name(namer, TRUNCATED_NAME, "", FLAME_TRUNCATED);
+
+	/* Each process has its own JIT object, but they run the same functions. */
+	const char *object =
+		frame->object->spec.kind == OBJECT_JIT ? "[JIT]" : frame->object->short_name;
+	AUTO_FREE char *bracketed =
+		frame->name || *object == '[' ? NULL : xasprintf("[%s]", object);
+
+	return find_name(namer, frame->name ?: bracketed ?: object, object, kind);
+}
+
+static void name_side(struct namer *namer, u32 side)
+{
+	struct flame_names *names = namer->names;
+	const struct profile *profile = names->sides[side].profile;
+	const char *event = profile->channels.all.items[names->sides[side].channel].name;
+	bool is_blocked =
+		strcspn(event, ":/") == strlen(BLOCKED_EVENT) && starts_with(event, BLOCKED_EVENT);
+
+	names->of_frame[side] = xcalloc(profile->frames.count, sizeof(u32));
+	names->of_context[side] = xcalloc(profile->contexts.count, sizeof(u32));
+	for (size_t id = 0; id < profile->frames.count; id++)
+		names->of_frame[side][id] =
+			name_frame(namer, profile, &profile->frames.items[id], is_blocked);
+	for (size_t id = 0; id < profile->contexts.count; id++)
+		names->of_context[side][id] = find_name(
+			namer, profile_identity(profile, &profile->contexts.items[id])->comm, "",
+			FLAME_THREAD);
+}
+
+void flame_names_init(struct flame_names *names, const struct flame_side *sides, u32 side_count)
+{
+	struct namer namer = { .names = names };
+
+	*names = (struct flame_names){ .side_count = side_count };
+	/* No thread can be mistaken for the root, whatever it is called. */
+	intern(&namer.keys, { NO_ID, NO_ID, FLAME_THREAD });
+	vec_push(&names->all, { "all", "", FLAME_THREAD });
+	find_name(&namer, "[thin frames]", "", FLAME_THIN);
+	for (u32 side = 0; side < side_count; side++) {
+		names->sides[side] = sides[side];
+		name_side(&namer, side);
+	}
+	intern_deinit(&namer.keys);
+}
+
+void flame_names_deinit(struct flame_names *names)
+{
+	for (u32 side = 0; side < names->side_count; side++) {
+		free(names->of_frame[side]);
+		free(names->of_context[side]);
+	}
+	vec_deinit(&names->all);
+	strings_deinit(&names->texts);
+}
