@@ -61,6 +61,9 @@ $(BUILD)/%.o: %.c | name-missing-packages
 	@mkdir -p $(@D)
 	$(COMPILE) -MMD -MP -c -o $@ $<
 
+# The assembler embeds these, so the compiler does not list them.
+$(call objects,util/view/flame_page.c): $(wildcard util/view/flame_web/*.*)
+
 # Every call keeps its frame. A workload adds flags with a line " * Build with: FLAGS".
 WORKLOAD_FLAGS := -O0 -g -fno-omit-frame-pointer -pthread -D_GNU_SOURCE $(WARNINGS)
 build/workloads/%: tests/workloads/%.c

@@ -13,6 +13,7 @@ builtin cmd_script;
 builtin cmd_stat;
 builtin cmd_diff;
 builtin cmd_evlist;
+builtin cmd_flamegraph;
 builtin cmd_inject;
 builtin cmd_list;
 builtin cmd_record;

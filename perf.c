@@ -20,8 +20,10 @@ static const struct command {
 } commands[] = {
 	{ "bench", cmd_bench, "Measure memory routines, the scheduler and system calls", false },
 	{ "buildid-list", cmd_buildid_list, "List the build-ids in a recording", true },
-	{ "diff", cmd_diff, "Show which functions changed between recordings, beyond the noise", true },
-{ "evlist", cmd_evlist, "List the events in a recording", true },
+	{ "diff", cmd_diff, "Show which functions changed between recordings, beyond the noise",
+	  true },
+	{ "evlist", cmd_evlist, "List the events in a recording", true },
+	{ "flamegraph", cmd_flamegraph, "Draw a recording or a command as a flame graph", false },
 	{ "help", cmd_help, "Show the options of a command", false },
 	{ "inject", cmd_inject, "Make a recording stand on its own, or fit to share", false },
 	{ "list", cmd_list, "List the events that can be measured", true },

@@ -12,7 +12,7 @@ LINT_PYTHON := $(sort $(call scripts_for,python) $(wildcard tests/*/*.py tests/*
 stamps = $(patsubst %,build/lint/%.ok,$(1))
 
 .PHONY: lint lint-layers format
-lint: lint-layers docs $(call stamps,$(LINT_HEADERS) $(LINT_SHELL) python $(LINT_SOURCES))
+lint: lint-layers docs $(call stamps,$(LINT_HEADERS) $(LINT_SHELL) python web $(LINT_SOURCES))
 
 format:
 	@clang-format -i $(LINT_SOURCES) $(LINT_HEADERS)
@@ -40,5 +40,10 @@ $(call stamps,python): $(LINT_PYTHON)
 	flake8 --max-line-length 100 $^
 	mypy --strict --scripts-are-modules --cache-dir build/lint/mypy --no-error-summary $^
 	@touch $@
+
+$(call stamps,web): $(wildcard util/view/flame_web/*.js*)
+	tsc --checkJs --noEmit --allowJs --strict --target es2019 --typeRoots $(<D) $(filter %.js,$^)
+	NODE_PATH=/usr/share/nodejs eslint --no-eslintrc --config $(filter %.json,$^) $(filter %.js,$^)
+	@mkdir -p $(@D) && touch $@
 
 -include $(patsubst %,build/lint/%.d,$(LINT_SOURCES))

@@ -19,6 +19,8 @@ struct counter *counter_create(struct profile *profile)
 		.limit = (profile->options.max_stack ?: SIZE_MAX) - 1,
 	};
 	stack_builder_init(&counter->builder);
+	if (profile->options.detail & DETAIL_TIME)
+		counter->builder.timeline = &profile->timeline;
 	leaves_init(&counter->leaves, &counter->locations, &counter->builder);
 	return counter;
 }
@@ -80,20 +82,44 @@ static NOINLINE void change_context(struct counter *counter, const struct thread
 			      (counter->profile->options.detail & DETAIL_CHAIN ||
 			       !(event->attr.sample_type & PERF_SAMPLE_STACK_USER));
 	counter->identity = thread->identity;
-	counter->context = (struct context){ channels->of_event.items[event->index],
-					     find_stand_in(counter, thread), cpu, .block = counter->block };
+	counter->context =
+		(struct context){ channels->of_event.items[event->index],
+				  find_stand_in(counter, thread), cpu, .block = counter->block };
 	counter->root = find_root(counter, counter->context);
 	counter->total = &channels->all.items[counter->context.channel].total;
 }
 
+static void flush_timed(struct counter *counter)
+{
+	stack_builder_weigh(&counter->builder, counter->timed, counter->timed_count);
+	counter->timed_count = 0;
+}
+
+static NOINLINE void add_timed(struct counter *counter, u32 callers, struct location_scope scope,
+			       u64 ip, const struct record *record)
+{
+	counter->timed[counter->timed_count++] =
+		(struct tip){ callers,
+			      locations_find(&counter->locations, &scope, ip, false),
+			      { record->sample.period, 1 },
+			      record->id.time_ns };
+	if (counter->timed_count == ARRAY_SIZE(counter->timed))
+		flush_timed(counter);
+}
+
 static ALWAYS_INLINE void add_leaf(struct counter *counter, u32 callers, struct thread *thread,
-				   u32 cpumode, u64 ip, u64 period)
+				   u32 cpumode, u64 ip, const struct record *record)
 {
 	struct location_scope scope =
 		location_scope(&counter->profile->session->tasks, thread, cpumode);
+	u64 period = record->sample.period;
 
-	leaves_add(&counter->leaves, location_resolve(&counter->locations, &scope, ip, false),
-		   callers, period);
+	if (UNLIKELY(counter->profile->options.detail & DETAIL_TIME))
+		add_timed(counter, callers, scope, ip, record);
+	else
+		leaves_add(&counter->leaves,
+			   location_resolve(&counter->locations, &scope, ip, false), callers,
+			   period);
 	weight_add(counter->total, (struct weight){ period, 1 });
 }
 
@@ -118,7 +144,7 @@ static NOINLINE void add_from_chain(struct counter *counter, struct thread *thre
 	count_unwound(counter, chain);
 	if (counter->profile->options.detail & DETAIL_CHAIN)
 		callers = callers_find(&counter->callers, callers, thread, rest);
-	add_leaf(counter, callers, thread, cpumode, ip, record->sample.period);
+	add_leaf(counter, callers, thread, cpumode, ip, record);
 }
 
 /* A branch does not say whose addresses it holds, so they are the kernel's only if it maps them. */
@@ -156,8 +182,8 @@ static NOINLINE void add_branches(struct counter *counter, struct thread *thread
 		u32 source = stack_builder_extend(&counter->builder, find_root(counter, context),
 						  thread->index, ends, 1);
 
-		stack_builder_weigh(&counter->builder, &(struct tip){ source, ends[1], { 1, 1 } },
-				    1);
+		stack_builder_weigh(&counter->builder,
+				    &(struct tip){ source, ends[1], .weight = { 1, 1 } }, 1);
 		weight_add(counter->total, (struct weight){ 1, 1 });
 	}
 }
@@ -191,8 +217,8 @@ struct error *counter_read(struct counter *counter)
 		u32 cpu = detail & DETAIL_CPU ? record->id.cpu : NO_CPU;
 
 		if (UNLIKELY(detail & DETAIL_BLOCK))
-follow_blocks(counter);
-if (record->event != counter->event || thread->identity != counter->identity ||
+			follow_blocks(counter);
+		if (record->event != counter->event || thread->identity != counter->identity ||
 		    cpu != counter->context.cpu)
 			change_context(counter, thread, record->event, cpu);
 
@@ -203,9 +229,10 @@ if (record->event != counter->event || thread->identity != counter->identity ||
 		} else {
 			count_unwound(counter, record->sample.chain);
 			add_leaf(counter, counter->root, thread, record_cpumode(record),
-				 record->sample.ip, record->sample.period);
+				 record->sample.ip, record);
 		}
 	}
+	flush_timed(counter);
 	leaves_flush(&counter->leaves);
 	channels_update(&counter->profile->channels, session->recording);
 	return NULL;

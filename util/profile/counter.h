@@ -30,6 +30,9 @@ struct counter {
 	struct callers callers;
 	struct chains chains;
 	struct leaves leaves;
+	/* With DETAIL_TIME, samples cannot be summed first, and wait here instead. */
+	struct tip timed[LEAF_BATCH_SIZE];
+	size_t timed_count;
 };
 
 struct counter *counter_create(struct profile *profile);

@@ -30,7 +30,7 @@ static void count_evicted(struct leaves *leaves)
 	for (size_t i = 0; i < count; i++)
 		tips[i] = (struct tip){ evicted[i].callers,
 					locations_intern(leaves->locations, evicted[i].location),
-					{ evicted[i].period, evicted[i].samples } };
+					.weight = { evicted[i].period, evicted[i].samples } };
 	stack_builder_weigh(leaves->stacks, tips, count);
 	leaves->evicted_count = 0;
 }

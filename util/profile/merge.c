@@ -46,8 +46,8 @@ static void add_channel(struct translation *to, const struct channel *channel)
 		is_taken(to, id)))
 		id++;
 	if (id == merged->all.count)
-		vec_push(&merged->all,
-			 { .name = arena_strdup(&merged->arena, channel->name), .event = channel->event });
+		vec_push(&merged->all, { .name = arena_strdup(&merged->arena, channel->name),
+					 .event = channel->event });
 	weight_add(&merged->all.items[id].total, channel->total);
 	vec_push(&to->channels, id);
 }
@@ -88,10 +88,10 @@ static u32 add_frame(struct translation *to, u32 id)
 	};
 
 	if (key.is_exact) {
-key.addr = frame.addr;
-key.sampled_addr = frame.sampled_addr;
-}
-if (frame.object) {
+		key.addr = frame.addr;
+		key.sampled_addr = frame.sampled_addr;
+	}
+	if (frame.object) {
 		frame.object = exact_object(to, frame.object);
 		key.object = key.is_exact ? frame.object->id
 					  : text_id(merger, object_merge_name(frame.object));
@@ -180,7 +180,8 @@ bool merger_add(struct profile_merger *merger, const struct profile *part)
 void merger_finish(struct profile_merger *merger)
 {
 	struct profile *profile = merger->profile;
-	struct frame_runs same = { .of_old_frame = xcalloc(profile->frames.count, sizeof(struct frame_run)) };
+	struct frame_runs same = { .of_old_frame = xcalloc(profile->frames.count,
+							   sizeof(struct frame_run)) };
 	AUTO_FREE bool *wanted = xcalloc(profile->contexts.count, sizeof(*wanted));
 
 	intern_deinit(&merger->frames);
@@ -189,7 +190,7 @@ void merger_finish(struct profile_merger *merger)
 		vec_push(&same.frames, id);
 	}
 	memset(wanted, true, profile->contexts.count);
-	stack_tree_init(&profile->tree, &merger->stacks, same, wanted);
+	stack_tree_init(&profile->tree, &merger->stacks, same, wanted, NULL);
 }
 
 void merger_deinit(struct profile_merger *merger)

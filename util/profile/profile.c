@@ -20,7 +20,16 @@ static void name_stacks(struct profile *profile, struct counter *counter)
 			filter_keeps_task(profile->options.filter,
 					  profile_identity(profile, &profile->contexts.items[id]));
 	stack_builder_finish(&counter->builder);
-	stack_tree_init(&profile->tree, &counter->builder.stacks, runs, wanted);
+
+	struct stacks *stacks = &counter->builder.stacks;
+	AUTO_FREE u32 *node_of_stack =
+		profile->options.detail & DETAIL_TIME
+			? xreallocarray(NULL, stacks->nodes.count, sizeof(u32))
+			: NULL;
+
+	stack_tree_init(&profile->tree, stacks, runs, wanted, node_of_stack);
+	if (node_of_stack)
+		timeline_finish(&profile->timeline, node_of_stack, profile->tree.count);
 }
 
 struct error *profile_read(struct profile *profile, struct session *session,
@@ -59,6 +68,7 @@ void profile_deinit(struct profile *profile)
 	intern_deinit(&profile->contexts);
 	vec_deinit(&profile->frames);
 	stack_tree_deinit(&profile->tree);
+	timeline_deinit(&profile->timeline);
 }
 
 u32 profile_own_frame(const struct profile *profile, u32 id)

@@ -8,6 +8,7 @@
 #include "util/profile/filter.h"
 #include "util/profile/frames.h"
 #include "util/profile/stack_tree.h"
+#include "util/profile/timeline.h"
 #include "util/task/session.h"
 
 /* What a view needs to tell apart. The less it asks for, the smaller and faster the profile. */
@@ -26,6 +27,8 @@ enum profile_detail {
 	DETAIL_INLINE = 1 << 6,
 	DETAIL_LINE = 1 << 7,
 	DETAIL_ADDRESS = 1 << 8,
+	/* Fill in the timeline. Not for branches, or for profiles that will be merged. */
+	DETAIL_TIME = 1 << 9,
 	/* Consecutive samples form blocks, each at most a hundredth of all that came before. */
 	DETAIL_BLOCK = 1 << 10,
 };
@@ -59,6 +62,7 @@ struct profile {
 	frame_list frames;
 	/* A root's tag is its context. Tasks that the filter drops have no tree. */
 	struct stack_tree tree;
+	struct timeline timeline;
 	/* The object of the one frame that cut stacks hang under. */
 	struct object *truncated;
 	/* Of the samples that make up 100%: those whose stacks we unwound, and could not finish. */

@@ -32,6 +32,9 @@ static void weigh(struct stack_builder *builder, const struct tip *tips, size_t 
 		u32 stack = stacks_extend(stacks, stack_of[tips[i].ticket], &tips[i].frame, 1);
 
 		weight_add(&stacks->nodes.items[stack].self, tips[i].weight);
+		if (builder->timeline)
+			timeline_add(builder->timeline, stack, tips[i].time_ns,
+				     tips[i].weight.period);
 	}
 }
 

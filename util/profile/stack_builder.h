@@ -5,7 +5,7 @@
 #pragma once
 
 #include "util/base/relay.h"
-#include "util/profile/stacks.h"
+#include "util/profile/timeline.h"
 
 #define STACK_MEMOS 64
 
@@ -14,6 +14,8 @@ struct tip {
 	u32 ticket;
 	u32 frame;
 	struct weight weight;
+	/* For the timeline, if there is one. */
+	u64 time_ns;
 };
 
 struct stack_builder {
@@ -23,6 +25,8 @@ struct stack_builder {
 	char gap[128];
 	/* The rest is the second thread's, until stack_builder_finish. */
 	struct stacks stacks;
+	/* Borrowed, or NULL. */
+	struct timeline *timeline;
 	VEC(u32) stack_of_ticket;
 	struct stack_memo memos[STACK_MEMOS];
 };

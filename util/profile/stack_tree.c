@@ -13,6 +13,7 @@ struct merger {
 	VEC(struct sort_item) places;
 	VEC(struct stack_node) nodes;
 	struct weight sum;
+	u32 *node_of_stack;
 };
 
 static const struct stack *place_stack(const struct merger *merger, u64 place)
@@ -40,6 +41,8 @@ static void push_onward(struct merger *merger, u64 place)
 		return;
 	}
 	weight_add(&merger->sum, stack->self);
+	if (merger->node_of_stack)
+		merger->node_of_stack[place >> 32] = (u32)merger->nodes.count - 1;
 	for (u32 id = stack->first_child; id != NO_ID; id = merger->stacks[id].next_sibling) {
 		const struct stack *child = &merger->stacks[id];
 
@@ -93,13 +96,18 @@ static void merge_places(struct merger *merger, struct stack_node node, size_t f
 }
 
 void stack_tree_init(struct stack_tree *tree, struct stacks *stacks, struct frame_runs runs,
-		     const bool *wanted_tags)
+		     const bool *wanted_tags, u32 *node_of_stack)
 {
 	u32 first_root = stacks_link(stacks);
 
 	stacks_replace_frames(stacks, runs);
 
-	struct merger merger = { .stacks = stacks->nodes.items, .frames = stacks->frames.items };
+	struct merger merger = { .stacks = stacks->nodes.items,
+				 .frames = stacks->frames.items,
+				 .node_of_stack = node_of_stack };
+
+	if (node_of_stack)
+		memset(node_of_stack, 0xff, stacks->nodes.count * sizeof(*node_of_stack));
 
 	for (u32 id = first_root; id != NO_ID; id = merger.stacks[id].next_sibling) {
 		u32 tag = merger.stacks[id].start;

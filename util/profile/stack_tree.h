@@ -26,9 +26,12 @@ struct stack_tree {
 	u32 *frames;
 };
 
-/* Takes over `runs` and the wanted trees of `stacks`, with each frame replaced by its run. */
+/*
+ * Takes over `runs` and the wanted trees of `stacks`, with each frame replaced by its run.
+ * `node_of_stack`, unless NULL, gets the node at which each stack ends, or NO_ID.
+ */
 void stack_tree_init(struct stack_tree *tree, struct stacks *stacks, struct frame_runs runs,
-		     const bool *wanted_tags);
+		     const bool *wanted_tags, u32 *node_of_stack);
 void stack_tree_deinit(struct stack_tree *tree);
 
 static inline struct weight stack_tree_between(const struct stack_tree *tree, u32 first, u32 end)

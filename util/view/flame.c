@@ -1,0 +1,108 @@
+#include <errno.h>
+#include <stdio.h>
+#include <strings.h>
+
+#include "util/base/text.h"
+#include "util/view/flame_style.h"
+
+const struct flame_color flame_kind_colors[] = {
+	[FLAME_USER] = { "user", 0xf6935a, 0xfbcd6e },
+	[FLAME_KERNEL] = { "kernel", 0xb79cea, 0xd9b8f0 },
+	[FLAME_JIT] = { "JIT", 0x74c687, 0xb5dd7f },
+	[FLAME_INLINED] = { "inlined", 0x6fcfc8, 0xa4e3da },
+	[FLAME_BLOCKED] = { "blocked", 0x79a9ee, 0xa5ccf7 },
+	[FLAME_TRUNCATED] = { "truncated", 0xf07f95, 0xf07f95 },
+	[FLAME_THREAD] = { "thread", 0xbcc4d0, 0xcbd2dc },
+	[FLAME_THIN] = { "thin frames", 0xddd8d0, 0xddd8d0 },
+};
+
+const struct flame_color flame_change_colors[] = {
+	{ "less", 0xe2e2e0, 0x5b9bee },
+	{ "more", 0xe2e2e0, 0xf4695c },
+};
+
+bool flame_counts_time(struct flame_side side)
+{
+	const struct channel *channel = flame_channel(side);
+	u64 config = channel->event->attr.config;
+
+	return starts_with(channel->name, BLOCKED_EVENT) ||
+	       (channel->event->attr.type == PERF_TYPE_SOFTWARE &&
+		(config == PERF_COUNT_SW_CPU_CLOCK || config == PERF_COUNT_SW_TASK_CLOCK));
+}
+
+void flame_output_markup(struct output *out, const char *text, size_t length)
+{
+	for (const char *end = text + length; text < end; text++) {
+		/* U+FFFE and U+FFFF are valid UTF-8, but XML has no way to write them. */
+		if (starts_with(text, "\xef\xbf\xbe") || starts_with(text, "\xef\xbf\xbf")) {
+			output_str(out, "&#xfffd;");
+			text += 2;
+		} else if (strchr("<>&", *text)) {
+			output_printf(out, "&#%d;", *text);
+		} else {
+			output_char(out, *text);
+		}
+	}
+}
+
+static bool has_extension(const char *path, const char *extension)
+{
+	return !strcasecmp(strrchr(path, '.') ?: "", extension);
+}
+
+struct error *option_set_flame_path(void *field, const char *arg)
+{
+	if (strcmp(arg, "-") != 0 && !has_extension(arg, ".html") && !has_extension(arg, ".htm") &&
+	    !has_extension(arg, ".svg"))
+		return error_usage("the name must end in .html or .svg");
+	return option_set_string(field, arg);
+}
+
+static struct error *print_job(int fd, const struct flame_job *job)
+{
+	CLEANUP(output_deinit) struct output out = output_for_fd(fd);
+	struct arena arena = {};
+	struct flame_options options = *job->options;
+	struct flame_job safe = *job;
+
+	options.title = text_printable(&arena, options.title);
+	safe.options = &options;
+	(has_extension(options.path, ".svg") ? flame_svg_print : flame_page_print)(&out, &safe);
+	arena_deinit(&arena);
+	return output_flush(&out);
+}
+
+static struct error *write_job(const struct flame_job *job)
+{
+	const char *path = job->options->path;
+
+	if (!strcmp(path, "-"))
+		return print_job(STDOUT_FILENO, job);
+
+	AUTO_FREE char *temporary = xasprintf("%s.XXXXXX", path);
+	AUTO_CLOSE int fd = mkstemp(temporary);
+
+	if (fd < 0)
+		return error_errno(errno, "cannot create %s", path);
+
+	struct error *error = error_context(print_job(fd, job), "%s", path);
+
+	if (!error && rename(temporary, path))
+		error = error_errno(errno, "cannot create %s", path);
+	if (error)
+		unlink(temporary);
+	return error;
+}
+
+struct error *flame_write(const struct flame_options *options, struct flame_side side)
+{
+	return write_job(&(struct flame_job){ options, { side }, { 1 }, 1 });
+}
+
+struct error *flame_write_diff(const struct flame_options *options,
+			       const struct flame_side sides[2], const u32 runs[2])
+{
+	return write_job(
+		&(struct flame_job){ options, { sides[0], sides[1] }, { runs[0], runs[1] }, 2 });
+}
