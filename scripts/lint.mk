@@ -43,7 +43,8 @@ $(call stamps,python): $(LINT_PYTHON)
 
 $(call stamps,web): $(wildcard util/view/flame_web/*.js*)
 	tsc --checkJs --noEmit --allowJs --strict --target es2019 --typeRoots $(<D) $(filter %.js,$^)
-	NODE_PATH=/usr/share/nodejs eslint --no-eslintrc --config $(filter %.json,$^) $(filter %.js,$^)
+	NODE_PATH=/usr/share/nodejs eslint --format unix --no-eslintrc --config $(filter %.json,$^) \
+		$(filter %.js,$^)
 	@mkdir -p $(@D) && touch $@
 
 -include $(patsubst %,build/lint/%.d,$(LINT_SOURCES))
