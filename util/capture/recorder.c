@@ -21,6 +21,7 @@ struct listed_file {
 };
 
 struct recorder {
+	struct destination *destination;
 	struct writer writer;
 	struct objects *objects;
 	struct tasks tasks;
@@ -152,6 +153,9 @@ static struct error *write_batch(void *context, struct batch *batch)
 {
 	struct recorder *recorder = context;
 
+	/* Replacing a large file can take longer than the rings hold out, so it is done here. */
+	if (!recorder->destination->committed)
+		TRY(destination_commit(recorder->destination));
 	list_mapped_files(recorder, &batch->records);
 	return stage_add(&recorder->stage, batch);
 }
@@ -193,7 +197,7 @@ struct error *recorder_run(struct recorder_options *options, char **command)
 {
 	CLEANUP(capture_deinit) struct capture capture = {};
 	CLEANUP(destination_deinit) struct destination destination;
-	CLEANUP(recorder_deinit) struct recorder recorder = {};
+	CLEANUP(recorder_deinit) struct recorder recorder = { .destination = &destination };
 
 	TRY(destination_init(&destination, options->output));
 	TRY(capture_open(&capture, &options->capture, command, destination.takes_stdout));
@@ -201,7 +205,6 @@ struct error *recorder_run(struct recorder_options *options, char **command)
 	writer_init(&recorder.writer, &destination, options->zstd_level);
 	TRY(start_file(&recorder, &capture));
 	TRY(capture_start(&capture));
-	TRY(destination_commit(&destination));
 	TRY(error_context(capture_run(&capture, (struct capture_sink){ write_batch, &recorder })
 				  ?: finish_file(&recorder, &capture.totals),
 			  "the recording ends early"));
