@@ -10,6 +10,8 @@
 #define FEW_SAMPLES 25
 /* Waves that correlate this well between the sides are the program's phases, and not noise. */
 #define PHASE_CORRELATION 0.7
+/* So are waves with this much of the power that they would have if the function ran all alone. */
+#define PHASE_POWER 0.7
 
 /*
  * What no single run shows, as standard deviations: how a function's cost varies from run to run
@@ -18,7 +20,7 @@
 #define RUN_NOISE 0.02
 #define PHASE_NOISE 0.03
 /* How unevenly a change in the machine's speed falls on functions, as a part of that change. */
-#define UNEVENNESS 0.35
+#define UNEVENNESS 0.2
 
 /* Means over the runs of one side, in units of the yardstick. */
 struct summary {
@@ -33,6 +35,8 @@ struct summary {
 	/* Of what is left of the cost after the part that follows the yardstick. */
 	double waves[COST_WAVES];
 	double wave_power;
+/* What all waves, however short, would sum to if function and yardstick never ran together. */
+double lone_power;
 };
 
 static double square(double x)
@@ -60,7 +64,8 @@ static struct summary summarize(const struct trial *trial, u32 first, u32 count)
 					 yardstick->scatter / square(yardstick->samples)) /
 					count;
 		side.yardstick_period += yardstick->period / count;
-		for (size_t j = 0; j < COST_WAVES; j++) {
+		side.lone_power += square(yardstick->period / unit) * share * (trial->absolute ? 1 - share : square(1 + share)) / count;
+for (size_t j = 0; j < COST_WAVES; j++) {
 			double left = (cost->waves[j] - share * yardstick->waves[j]) / unit;
 
 			side.waves[j] += left / count;
@@ -70,9 +75,17 @@ static struct summary summarize(const struct trial *trial, u32 first, u32 count)
 	return side;
 }
 
+static bool runs_alone(const struct summary *side)
+{
+	return COST_WAVES * side->wave_power >= PHASE_POWER * side->lone_power;
+}
+
 static bool has_phases(const struct summary *sides)
 {
-	double product = 0;
+	if (runs_alone(&sides[SIDE_OLD]) && runs_alone(&sides[SIDE_NEW]))
+		return true;
+
+double product = 0;
 	double lengths[SIDE_COUNT] = {};
 
 	for (size_t i = 0; i < COST_WAVES; i++) {
