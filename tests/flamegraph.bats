@@ -151,7 +151,7 @@ b 25.00%, spin 75.00%"
 	END
 	)" "\
 kernelJITthread | 100.00% 100.00% [unknown], 0.00% 100.00% main
-blockedthread | offcpu-time · 5 µs · 1 samples recorded"
+blockedthread | offcpu-time · 5 µs · 1 sample recorded"
 }
 
 @test "hostile names stay text in a picture" {
@@ -161,7 +161,7 @@ blockedthread | offcpu-time · 5 µs · 1 samples recorded"
 <img src=x>
 </script><script>document.title=1</script>
 <!--<script>
-\"a\";'b'&\\x1b[1m\\xff�"
+\"a\";'b'&\\x1b[1m\\xff\\xef\\xbf\\xbf"
 }
 
 @test "hostile names and fragments stay text in the page" {
@@ -171,10 +171,10 @@ blockedthread | offcpu-time · 5 µs · 1 samples recorded"
 	assert_equal "$(browse 'flamegraph.html#zoom=99&event=-1&range=x&sort=constructor' <<-'END'
 		say(document.title, document.images.length, document.scripts.length, boxes());
 		for (const row of get('rows').rows)
-			say(row.cells[2].childNodes[1].data.replace('\uffff', ''));
+			say(row.cells[2].childNodes[1].data);
 	END
 	)" "</title><b> | 0 | 3 | <img src=x> 100.00%
-\"a\";'b'&\\x1b[1m\\xff
+\"a\";'b'&\\x1b[1m\\xff\\xef\\xbf\\xbf
 </script><script>document.title=1</script>
 <!--<script>"
 }

@@ -203,6 +203,7 @@ ROWS: dict[str, Speed | Relative | Slowdown | Losses | Bandwidth | FileSize | Af
     "script-graph": Speed("script", DEEP, times_faster=10, memory_share=0.5),
     "script-dwarf": Speed("script", DWARF, times_faster=3, theirs="script --no-inline"),
     "script-garbage": Speed("script", GARBAGE),
+    "flamegraph": Speed("flamegraph -o -", DEEP, times_faster=10, theirs="script"),
     "record-true": Speed("record -o scratch.data true", times_faster=10),
     "stat-true": Speed("stat true", times_faster=2),
     "record-slowdown-flat": Slowdown("-F 20000"),

@@ -34,11 +34,7 @@ bool flame_counts_time(struct flame_side side)
 void flame_output_markup(struct output *out, const char *text, size_t length)
 {
 	for (const char *end = text + length; text < end; text++) {
-		/* U+FFFE and U+FFFF are valid UTF-8, but XML has no way to write them. */
-		if (starts_with(text, "\xef\xbf\xbe") || starts_with(text, "\xef\xbf\xbf")) {
-			output_str(out, "&#xfffd;");
-			text += 2;
-		} else if (strchr("<>&", *text)) {
+		if (strchr("<>&", *text)) {
 			output_printf(out, "&#%d;", *text);
 		} else {
 			output_char(out, *text);

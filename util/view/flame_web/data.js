@@ -127,8 +127,11 @@ class Tree {
 			this.ends[node] = node + 1;
 			this.cells.readList();
 		}
-		for (let node = this.count - 1; node > 0; node--)
-			this.ends[this.parents[node]] = Math.max(this.ends[this.parents[node]], this.ends[node]);
+		for (let node = this.count - 1; node > 0; node--) {
+			const parent = this.parents[node];
+
+			this.ends[parent] = Math.max(this.ends[parent], this.ends[node]);
+		}
 	}
 
 	/** @param {Float64Array} factors By slice. */

@@ -144,7 +144,8 @@ class Graph {
 		if (letters < 3)
 			return;
 
-		const label = name.text.length > letters ? `${name.text.slice(0, letters - 1)}…` : name.text;
+		const { text } = name;
+		const label = text.length > letters ? `${text.slice(0, letters - 1)}…` : text;
 
 		context.fillStyle = LABEL_COLOR;
 		context.fillText(label, x + 4, y + ROW_HEIGHT / 2, width - 6);

@@ -54,7 +54,8 @@ function summary() {
 		view.lane >= 0 && `in ${lanes[view.lane].comm}`,
 		view.hasRange && `from ${formatTime(view.firstBucket * bucketNs)} ` +
 			`to ${formatTime((view.lastBucket + 1) * bucketNs)}`,
-		view.lane < 0 && !view.hasRange && `${samples.toLocaleString('en')} samples recorded`,
+		view.lane < 0 && !view.hasRange &&
+			`${samples.toLocaleString('en')} sample${samples > 1 ? 's' : ''} recorded`,
 	].filter(Boolean).join(' · ');
 }
 

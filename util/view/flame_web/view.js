@@ -17,7 +17,7 @@ function indexBelow(text, count, otherwise) {
 }
 
 /**
- * A name matches if it holds the text, or the text as a regular expression. Capitals make case count.
+ * Finds the text both as it is and as a regular expression. Capitals make case count.
  * @param {string} text
  * @returns {(name: string) => boolean}
  */
