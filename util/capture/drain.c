@@ -2,6 +2,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <sys/signalfd.h>
+#include <sys/syscall.h>
 #include <time.h>
 
 #include "util/base/clock.h"
@@ -18,6 +19,9 @@
 #define SHORTEST_ROUND_NS (100 * NSEC_PER_MSEC)
 /* Beyond this the rings are left to fill, so that the kernel counts what is lost. */
 #define MAX_BACKLOG_BYTES ((size_t)256 << 20)
+
+/* The shortest that the scheduler grants, and enough for a pass over the rings. */
+#define SHORT_SLICE_NS (100 * NSEC_PER_USEC)
 
 struct drain {
 	struct capture *capture;
@@ -118,6 +122,30 @@ static bool take_signals(struct capture *capture)
 	return true;
 }
 
+/*
+ * From Linux 6.12 any thread may ask for a shorter time slice, and then gets a CPU sooner when it
+ * wakes. 0 restores the usual one. Earlier kernels ignore the request.
+ */
+static void set_time_slice(u64 slice_ns)
+{
+	/* The first version of struct sched_attr, whose header clashes with <sched.h>. */
+	struct {
+		u32 size;
+		u32 policy;
+		u64 flags;
+		s32 nice;
+		u32 priority;
+		u64 runtime_ns;
+		u64 deadline_ns;
+		u64 period_ns;
+	} attr;
+
+	if (syscall(SYS_sched_getattr, 0, &attr, sizeof(attr), 0) || attr.policy != SCHED_OTHER)
+		return;
+	attr.runtime_ns = slice_ns;
+	syscall(SYS_sched_setattr, 0, &attr, 0);
+}
+
 struct error *capture_run(struct capture *capture, struct capture_sink sink)
 {
 	AUTO_FREE struct pollfd *polls = xcalloc(capture->rings.all.count + 1, sizeof(*polls));
@@ -132,6 +160,7 @@ struct error *capture_run(struct capture *capture, struct capture_sink sink)
 	if (delay_ns)
 		drain.enable_at_ns = drain.round_start_ns + MIN(delay_ns, INT64_MAX);
 	TRY(delivery_start(&drain.delivery, capture, sink));
+	set_time_slice(SHORT_SLICE_NS);
 	while (!drain.delivery.failed && !take_signals(capture) && wait_for_rings(&drain))
 		if (backlog_bytes(&drain.delivery.backlog) < MAX_BACKLOG_BYTES)
 			drain_rings(&drain);
@@ -139,5 +168,6 @@ struct error *capture_run(struct capture *capture, struct capture_sink sink)
 		if (capture->options->events.items[counter->event].attr.disabled)
 			counter_disable(counter);
 	drain_rings(&drain);
+	set_time_slice(0);
 	return delivery_finish(&drain.delivery);
 }
