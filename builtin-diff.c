@@ -2,9 +2,11 @@
 #include "util/base/log.h"
 #include "util/profile/input.h"
 #include "util/view/diff.h"
+#include "util/view/flame.h"
 
 #define NOT_GIVEN (-1)
 #define DEFAULT_SHOWN_PERCENT 0.5
+#define MAJOR_SHARE 0.1
 
 struct diff_command {
 	/* Its paths are those of the side being read. */
@@ -14,6 +16,7 @@ struct diff_command {
 	struct change_options changes;
 	double fail_percent;
 	bool json;
+	struct flame_options flame;
 	struct costs costs;
 	enum side side;
 };
@@ -28,6 +31,8 @@ static const struct option_spec option_table[] = {
 	OPT_VALUE(0, "percent-limit", "percent", changes.min_percent,
 		  "compare only functions with this share of one side"),
 	OPT_FLAG(0, "json", json, "print the figures as JSON"),
+	OPT_CALL('o', "output", ARG_REQUIRED, "file", flame.path, option_set_flame_path,
+		 "also write a differential flame graph, as .html or .svg"),
 	OPT_GROUP(input, sample_option_table),
 	OPT_VERBOSE,
 	{},
@@ -81,15 +86,61 @@ static void add_run(void *context, const struct profile *run)
 
 static struct error *read_side(struct diff_command *command, enum side side, struct input *input)
 {
+	u32 detail = COSTS_DETAIL | (command->flame.path ? FLAME_DIFF_DETAIL : 0);
+
 	command->side = side;
 	command->input.paths.count = 0;
 	vec_for_each(path, &command->paths[side])
 		vec_push(&command->input.paths, *path);
 	input->inspect = add_run;
 	input->context = command;
-	TRY(input_read(input, &command->input, (struct profile_options){ .detail = COSTS_DETAIL }));
+	TRY(input_read(input, &command->input, (struct profile_options){ .detail = detail }));
 	input_warn(input);
 	return NULL;
+}
+
+static struct flame_side side_of_event(const struct profile *profile, const char *event)
+{
+	const struct channel *channels = profile->channels.all.items;
+	u32 id = 0;
+
+	while (!channel_names_match(channels[id].name, event) || !channels[id].total.period)
+		id++;
+	return (struct flame_side){ profile, id };
+}
+
+static struct error *write_graph(struct diff_command *command, const struct changes *changes,
+				 const struct input *old, const struct input *new)
+{
+	const struct flame_side sides[] = { side_of_event(&old->profile, changes->event->name),
+					    side_of_event(&new->profile, changes->event->name) };
+	AUTO_FREE char *title = xasprintf("%s%s against %s%s", command->paths[SIDE_NEW].items[0],
+					  command->paths[SIDE_NEW].count > 1 ? " and others" : "",
+					  command->paths[SIDE_OLD].items[0],
+					  command->paths[SIDE_OLD].count > 1 ? " and others" : "");
+
+	command->flame.title = title;
+	return flame_write_diff(&command->flame, sides, changes->run_counts);
+}
+
+/* Where nothing could be judged, silence would read as "no change". */
+static struct error *check_coverage(const changes_list *list)
+{
+	size_t compared = 0;
+
+	vec_for_each(changes, list) {
+		compared += changes->functions.count;
+		vec_for_each(change, &changes->functions) {
+			if (change->verdict != CHANGE_UNJUDGED ||
+			    change_share(changes, change) < MAJOR_SHARE)
+				continue;
+			log_warning("too little ran beside %s to tell its change in %s from the "
+				    "machine's; record for longer, or use --absolute",
+				    change->name, changes->event->name);
+			break;
+		}
+	}
+	return compared ? NULL : error_new("the filters leave no function to compare");
 }
 
 static struct error *check_limit(const changes_list *list, double percent)
@@ -113,21 +164,27 @@ static struct error *check_limit(const changes_list *list, double percent)
 struct error *cmd_diff(char **argv)
 {
 	CLEANUP(command_deinit)
-	struct diff_command command = { .fail_percent = NOT_GIVEN, .changes.min_percent = NOT_GIVEN };
+	struct diff_command command = { .fail_percent = NOT_GIVEN,
+					.changes.min_percent = NOT_GIVEN };
 	CLEANUP(input_close) struct input old = {};
 	CLEANUP(input_close) struct input new = {};
 	CLEANUP(changes_list_deinit) changes_list list = {};
 	CLEANUP(output_deinit) struct output out = output_for_fd(STDOUT_FILENO);
 
 	TRY(parse_arguments(&command, argv));
+	if (command.flame.path && !strcmp(command.flame.path, "-"))
+		return error_usage("-o needs a file, since the table goes to standard output");
 	TRY(read_side(&command, SIDE_OLD, &old));
 	TRY(read_side(&command, SIDE_NEW, &new));
 	TRY(changes_find(&list, &command.costs, &command.changes));
+	TRY(check_coverage(&list));
 	if (command.json)
 		diff_print_json(&out, &list);
 	else
 		diff_print_text(&out, &list,
 				command.changes.min_percent < 0 ? DEFAULT_SHOWN_PERCENT : 0);
 	TRY(output_flush(&out));
+	if (command.flame.path)
+		TRY(write_graph(&command, list.items, &old, &new));
 	return command.fail_percent < 0 ? NULL : check_limit(&list, command.fail_percent);
 }

@@ -84,7 +84,7 @@ alarms() {
 	assert_contains "$output" "hash grew by more than 20%"
 	run -0 compare --fail-above 40
 	run -0 compare --fail-above 20 -S parse
-	run -0 compare --fail-above 20 --percent-limit 50
+	run -1 compare --fail-above 20 --percent-limit 25
 	run -0 compare --fail-above 0 perf.data perf.data.old
 	run -0 compare --fail-above 0 perf.data.old same
 }
@@ -106,6 +106,7 @@ alarms() {
 	mv perf.data perf.data.old
 	build <<<"sample ip=0x1010 repeat=1000"
 	assert_matches "$(compare)" '\+100\.0% +- +unjudged .* only'
+	assert_contains "$(compare 2>&1)" "too little ran beside only"
 	assert_equal "$(found --absolute)" $'more only\nmore [total]'
 }
 
@@ -119,11 +120,23 @@ alarms() {
 	assert_matches "$output" '%\] .* after +hash$'
 }
 
+@test "-o draws both sides, and changes no figure" {
+	noisy-runs old1 old2
+	noisy-runs --slower extra=30 --slower sort=-100 new
+	assert_equal "$(compare old? --vs new -o graph.html)" "$(compare old? --vs new)"
+	assert_contains "$(<graph.html)" extra
+	assert_contains "$(<graph.html)" "new against old1 and others"
+	run -1 compare old1 new -o graph.svg --fail-above 5
+	assert_contains "$(<graph.svg)" extra
+}
+
 @test "mistakes are named" {
 	noisy-runs a b c
 	run -129 compare a b c
 	assert_contains "$output" "put --vs between"
 	run -129 compare a --vs
+	run -1 compare a b -S prase
+	assert_contains "$output" "no function to compare"
 	run -1 compare
 	assert_contains "$output" perf.data.old
 	build <<<"sample ip=0x1010"
