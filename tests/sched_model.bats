@@ -265,3 +265,15 @@ load sched
 	assert_contains "$output" "neither sched:sched_waking nor sched:sched_wakeup"
 	assert_matches "$output" 't1:1 .* avg: +2.000 ms'
 }
+
+@test "the recorder's untraced wakeups are neither gaps nor delays" {
+	NAME[1]=perf
+	{
+		echo "feature cmdline u32:2 /usr/bin/perf sched"
+		events waking
+		switch 10 0 1 S 2
+		switch 12 0 2 S 1
+		switch 13 0 1 S 2
+	} | mkdata
+	assert_equal "$(figures)" "1 1 0 0,2 2 0 0,gaps 1"
+}

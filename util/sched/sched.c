@@ -12,6 +12,9 @@
 
 struct error *sched_init(struct sched *sched, struct session *session, const struct filter *filter)
 {
+	struct cursor command_line = session->recording->features[FEATURE_CMDLINE];
+
+	sched->recorder = cursor_u32(&command_line) ? basename(feature_string(&command_line)) : "";
 	sched->session = session;
 	sched->filter = filter;
 	return sched_events_init(&sched->events, session->recording);

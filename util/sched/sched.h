@@ -50,6 +50,8 @@ struct sched_step {
 struct sched {
 	struct session *session;
 	const struct filter *filter;
+	/* The name of the program that made the recording, or "". */
+	const char *recorder;
 	struct sched_events events;
 	struct sched_tasks tasks;
 	struct sched_step step;

@@ -120,6 +120,13 @@ static void count_delay(struct task_atoms *task)
 	totals->preempted_delay_ns += atom->preempted ? delay_ns : 0;
 }
 
+/* The kernel traces nothing while it wakes the reader of a ring, lest the trace feed itself. */
+static NOINLINE bool is_woken_by_ring(const struct sched *sched, const struct task_atoms *task)
+{
+	return task->atom.state == ATOM_SLEEPING && task->atom.losses == sched->losses &&
+	       !strncmp(task->comm, sched->recorder, COMM_SIZE - 1);
+}
+
 static void switch_in(struct sched *sched, struct task_atoms *task)
 {
 	const struct sched_step *step = &sched->step;
@@ -135,7 +142,7 @@ static void switch_in(struct sched *sched, struct task_atoms *task)
 			task->is_tracked = true;
 			end_as_gap(sched, task);
 		}
-	} else if (atom->state != ATOM_UNKNOWN) {
+	} else if (atom->state != ATOM_UNKNOWN && !is_woken_by_ring(sched, task)) {
 		end_as_gap(sched, task);
 	}
 
