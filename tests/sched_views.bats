@@ -143,3 +143,15 @@ Total scheduling time (msec): 40.000 (x 2)"
 	assert_contains "$output" "recorded: 40.000 ms, cpu: 44.000 ms"
 	assert_between "$(awk '$1 == "#2" { print $7 }' <<<"$output")" 44 1000
 }
+
+@test "replay does not sleep again through the time before a gap" {
+	{
+		events waking
+		switch 1 0 2 S 0
+		# Each wakeup but the first finds the task still waiting.
+		for ms in {2..1001}; do wake waking "$ms" 0 0 1 0; done
+	} | mkdata
+	# Sleeping from the start each time would take 8 minutes.
+	run -0 timeout 120 "$PERF" sched replay -r 1
+	assert_contains "$output" "nr_sleep_events:      1000"
+}

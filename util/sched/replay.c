@@ -42,15 +42,18 @@ static void add_run(struct play *play, const struct task_atoms *task, const stru
 static void add_wakeup(struct play *play, const struct sched_step *step, u64 first_ns)
 {
 	const struct work_atom *atom = &step->task->atom;
+	struct actor *actor = find_actor(play, step->task);
+	/* After a gap the atom does not say when the sleep began. */
+	u64 start_ns = MAX(actor->scripted_ns, first_ns);
 
+	actor->scripted_ns = step->time_ns;
 	if (atom->waker && atom->waker != step->task) {
 		add_run(play, atom->waker, &atom->waker->atom, step->time_ns);
 		add_action(play, atom->waker, (struct action){ ACTION_WAKE, step->task->index });
 		add_action(play, step->task, (struct action){ ACTION_WAIT, 0 });
 	} else {
 		add_action(play, step->task,
-			   (struct action){ ACTION_SLEEP,
-					    step->time_ns - (atom->sched_out_ns ?: first_ns) });
+			   (struct action){ ACTION_SLEEP, step->time_ns - start_ns });
 	}
 }
 
