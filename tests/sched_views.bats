@@ -155,3 +155,8 @@ Total scheduling time (msec): 40.000 (x 2)"
 	run -0 timeout 120 "$PERF" sched replay -r 1
 	assert_contains "$output" "nr_sleep_events:      1000"
 }
+
+@test "the summary counts a stretch that outlasts --time" {
+	assert_contains "$("$PERF" sched timehist -s --time 1.019,1.022 | squeeze)" "CPU 1 idle for 1.000 msec (100.00%)"
+	assert_contains "$("$PERF" sched timehist -s --time ,1.016 | squeeze)" "t4[4] -1 1 15.000"
+}

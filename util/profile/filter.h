@@ -34,6 +34,11 @@ void filter_deinit(struct filter *filter);
 
 bool filter_keeps_moment_slow(const struct filter *filter, const struct sample_id *id);
 
+static inline bool filter_keeps_cpu(const struct filter *filter, u32 cpu)
+{
+	return !filter->cpus.count || number_set_has(&filter->cpus, cpu);
+}
+
 /* By time and CPU. */
 static inline bool filter_keeps_moment(const struct filter *filter, const struct sample_id *id)
 {

@@ -30,7 +30,7 @@ static u64 filtered_length(const struct filter *filter, u32 cpu, u64 start_ns, u
 {
 	u64 length_ns = 0;
 
-	if (filter->cpus.count && !number_set_has(&filter->cpus, cpu))
+	if (!filter_keeps_cpu(filter, cpu))
 		return 0;
 	vec_for_each(range, &filter->ranges) {
 		u64 from_ns = MAX(start_ns, range->first_ns);

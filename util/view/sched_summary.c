@@ -34,12 +34,16 @@ void sched_summary_add(struct sched_summary *summary, const struct sched_step *s
 {
 	struct runs *runs = vec_at_grown(&summary->runs, step->current->index);
 
-	summary->first_ns = summary->first_ns ?: step->time_ns;
-	summary->last_ns = step->time_ns;
-	if (step->finished.state != ATOM_RUNNING)
+	if (step->selected) {
+		summary->first_ns = summary->first_ns ?: step->time_ns;
+		summary->last_ns = step->time_ns;
+	}
+	/* A stretch that outlasts the chosen times counts up to their last switch. */
+	if (step->finished.state != ATOM_RUNNING ||
+	    (!step->selected && step->finished.sched_in_ns >= summary->last_ns))
 		return;
 
-	u64 run_ns = step->time_ns - MAX(step->finished.sched_in_ns, summary->first_ns);
+	u64 run_ns = summary->last_ns - MAX(step->finished.sched_in_ns, summary->first_ns);
 
 	runs->min_ns = runs->count ? MIN(runs->min_ns, run_ns) : run_ns;
 	runs->max_ns = MAX(runs->max_ns, run_ns);
@@ -120,8 +124,7 @@ static size_t print_idle_times(struct output *out, struct sched_summary *summary
 	for (u32 index = 0; index < sched->tasks.cpus.count; index++) {
 		const struct sched_cpu *cpu = &sched->tasks.cpus.items[index];
 
-		if (!cpu->first ||
-		    (sched->filter->cpus.count && !number_set_has(&sched->filter->cpus, index)))
+		if (!cpu->first || !filter_keeps_cpu(sched->filter, index))
 			continue;
 
 		u64 idle_ns = idle_time_ns(summary, cpu);

@@ -22,7 +22,7 @@ struct sched_summary {
 	u64 last_ns;
 };
 
-/* For each selected switch. */
+/* For each switch on a CPU that the filter keeps, whatever its time. */
 void sched_summary_add(struct sched_summary *summary, const struct sched_step *step);
 void sched_summary_print(struct output *out, struct sched_summary *summary,
 			 const struct sched *sched);

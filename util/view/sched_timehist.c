@@ -227,7 +227,8 @@ struct error *timehist_print(struct output *out, struct sched *sched,
 		TRY(sched_next(sched, &step));
 		if (!step)
 			break;
-		if (step->selected && summary && step->kind == STEP_SWITCH)
+		if (summary && step->kind == STEP_SWITCH &&
+		    filter_keeps_cpu(sched->filter, step->cpu))
 			sched_summary_add(&view.summary, step);
 		if (step->selected && !options->summary_only)
 			print_step(&view, step);
