@@ -160,3 +160,16 @@ Total scheduling time (msec): 40.000 (x 2)"
 	assert_contains "$("$PERF" sched timehist -s --time 1.019,1.022 | squeeze)" "CPU 1 idle for 1.000 msec (100.00%)"
 	assert_contains "$("$PERF" sched timehist -s --time ,1.016 | squeeze)" "t4[4] -1 1 15.000"
 }
+
+@test "why sums the blockers of a wait that spans many switches" {
+	{
+		events waking
+		switch 1 0 1 R 2
+		for ms in {3..900..3}; do
+			switch "$ms" 0 2 R 3
+			switch $((ms + 1)) 0 3 R 2
+		done
+		switch 903 0 2 R 1
+	} | mkdata
+	assert_equal "$("$PERF" sched why --tid 1 --json | jq -c '[.tasks[0].blockers[] | [.tid, .ns / 1e6]]')" "[[2,602],[3,300]]"
+}

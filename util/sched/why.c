@@ -2,6 +2,9 @@
 
 #include "util/sched/step_log.h"
 
+/* A wait's list of blockers is summed once it has grown by this many, and doubled. */
+#define UNSUMMED_BLOCKERS 256
+
 /* Sums shares by task. */
 struct tally {
 	INTERN(const struct task_atoms *) tasks;
@@ -20,6 +23,8 @@ struct waiter {
 	struct tally wakers;
 	/* Its blockers are listed as they come, so a task can be there many times. */
 	struct wait wait;
+	/* How many of them there were when they were last summed. */
+	size_t summed_blockers;
 	bool is_queued;
 	/* Its place in the queue of wait.cpu. */
 	u32 position;
@@ -66,6 +71,30 @@ static share_list tally_finish(struct tally *tally)
 	return tally->shares;
 }
 
+static share_list sum_by_task(const share_list *shares)
+{
+	struct tally tally = {};
+
+	vec_for_each(share, shares)
+		tally_add(&tally, *share);
+	return tally_finish(&tally);
+}
+
+/* A task whose switch-in is missing waits for the rest of the recording. */
+static void add_blocker(struct waiter *waiter, struct share share)
+{
+	share_list *blockers = &waiter->wait.causes.blockers;
+
+	vec_push(blockers, share);
+	if (blockers->count < 2 * waiter->summed_blockers + UNSUMMED_BLOCKERS)
+		return;
+
+	AUTO_VEC share_list unsummed = *blockers;
+
+	*blockers = sum_by_task(&unsummed);
+	waiter->summed_blockers = blockers->count;
+}
+
 static bool holds_idle(const struct run_queue *cpu)
 {
 	return cpu->holder && task_is_idle(cpu->holder);
@@ -84,7 +113,7 @@ static void settle(const struct replay *replay, struct waiter *waiter)
 	if (own_idle)
 		causes->own_cpu_idle_ns += length_ns;
 	else if (cpu->holder && length_ns)
-		vec_push(&causes->blockers, { cpu->holder, length_ns, 0 });
+		add_blocker(waiter, (struct share){ cpu->holder, length_ns, 0 });
 	waiter->settled_ns = replay->now_ns;
 	waiter->settled_idle = replay->idle;
 }
@@ -137,7 +166,6 @@ static u64 wait_length(const struct wait *wait)
 static void keep_if_long(struct explanation *explanation, struct wait wait)
 {
 	size_t at = explanation->longest.count;
-	struct tally blockers = {};
 
 	if (at == LONGEST_WAITS) {
 		if (wait_length(&wait) <= wait_length(vec_last(&explanation->longest)))
@@ -145,9 +173,7 @@ static void keep_if_long(struct explanation *explanation, struct wait wait)
 		at--;
 		vec_deinit(&explanation->longest.items[at].causes.blockers);
 	}
-	vec_for_each(share, &wait.causes.blockers)
-		tally_add(&blockers, *share);
-	wait.causes.blockers = tally_finish(&blockers);
+	wait.causes.blockers = sum_by_task(&wait.causes.blockers);
 	vec_at_grown(&explanation->longest, at);
 	for (; at && wait_length(&explanation->longest.items[at - 1]) < wait_length(&wait); at--)
 		explanation->longest.items[at] = explanation->longest.items[at - 1];
