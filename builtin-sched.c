@@ -11,6 +11,7 @@
 
 #define DEFAULT_SORT "avg,max,switch,runtime"
 #define DEFAULT_REPEAT 10
+#define DEFAULT_MAX_STACK 5
 /* As in Linux perf, "lat" will do for "latency". */
 #define SHORTEST_NAME 3
 
@@ -211,7 +212,9 @@ static void command_deinit(struct sched_command *command)
 struct error *cmd_sched(char **argv)
 {
 	CLEANUP(command_deinit)
-	struct sched_command command = { .sort = DEFAULT_SORT, .repeat = DEFAULT_REPEAT };
+	struct sched_command command = { .sort = DEFAULT_SORT,
+					 .timehist.max_stack = DEFAULT_MAX_STACK,
+					 .repeat = DEFAULT_REPEAT };
 
 	TRY(options_parse(&syntax, &command, argv, &argv));
 	if (!*argv)

@@ -68,6 +68,7 @@ compare() {
 	"$PERF" sched record -q -g -- sleep 0.05
 	assert_matches "$("$PERF" sched timehist --comms sleep)" 'nanosleep <- '
 	assert_lacks "$("$PERF" sched timehist --no-call-graph)" ' <- '
+	assert_lacks "$("$PERF" sched timehist --max-stack 0)" ' <- '
 }
 
 @test "a recording of one task is refused with the way to make a whole one" {

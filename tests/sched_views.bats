@@ -173,3 +173,14 @@ Total scheduling time (msec): 40.000 (x 2)"
 	} | mkdata
 	assert_equal "$("$PERF" sched why --tid 1 --json | jq -c '[.tasks[0].blockers[] | [.tid, .ns / 1e6]]')" "[[2,602],[3,300]]"
 }
+
+@test "odd options get an answer or a reason" {
+	assert_equal "$("$PERF" sched latency -p -s tid --json | jq -c '[.tasks[].tid]')" "[4,3,2,1]"
+	run -0 "$PERF" sched latency -C 99
+	assert_contains "$output" "no task ran or waited"
+	run -129 "$PERF" sched latency perf.data
+	assert_contains "$output" "see 'perf help sched'"
+	chmod a+r perf.data
+	TMPDIR='' run -0 as_user "$PERF" sched why -f
+	assert_contains "$output" "victim:1 waited"
+}

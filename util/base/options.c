@@ -196,8 +196,8 @@ struct error *options_parse(const struct command_syntax *syntax, void *options, 
 		TRY(apply_option(&parser, value, argv, word));
 	}
 	if (argv[optind] && !syntax->takes_operands)
-		return error_usage("unexpected argument '%s'; see 'perf help %s'", argv[optind],
-				   argv[0]);
+		return error_usage("unexpected argument '%s'; see 'perf help %.*s'", argv[optind],
+				   (int)strcspn(syntax->usage, " "), syntax->usage);
 	if (operands)
 		*operands = argv + optind;
 	return NULL;

@@ -22,9 +22,9 @@ static const struct {
 	const char *name;
 	latency_key *key;
 } key_names[] = {
-	{ "avg", by_average }, { "max", by_max },	  { "switch", by_count },
-	{ "count", by_count }, { "runtime", by_runtime }, { "pid", by_tid },
-	{ "p50", by_p50 },     { "p99", by_p99 },	  { "total", by_total },
+	{ "avg", by_average },	   { "max", by_max }, { "switch", by_count }, { "count", by_count },
+	{ "runtime", by_runtime }, { "pid", by_tid }, { "p50", by_p50 },      { "p99", by_p99 },
+	{ "total", by_total },	   { "tid", by_tid },
 };
 
 static struct error *add_key(latency_key_list *keys, const char *name)

@@ -5,7 +5,8 @@
 
 struct error *step_log_create(struct step_log **log)
 {
-	const char *folder = getenv("TMPDIR") ?: "/tmp";
+	const char *chosen = getenv("TMPDIR");
+	const char *folder = chosen && *chosen ? chosen : "/tmp";
 	AUTO_FREE char *path = xasprintf("%s/perf-sched-XXXXXX", folder);
 	int fd = mkostemp(path, O_CLOEXEC);
 

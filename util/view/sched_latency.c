@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "util/base/log.h"
 #include "util/view/sched_text.h"
 
 #define TASK_WIDTH 22
@@ -184,6 +185,8 @@ struct error *latency_print(struct output *out, struct sched *sched,
 	CLEANUP(latency_rows_destroy)
 	latency_rows rows = latency_rows_create(sched, options->by_thread, &options->keys);
 
+	if (!rows.count)
+		log_warning("no task ran or waited among the chosen tasks, CPUs and times");
 	if (options->json) {
 		print_json(out, &rows, sched->gaps, options);
 		return NULL;

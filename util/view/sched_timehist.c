@@ -8,7 +8,6 @@
 #define TASK_WIDTH 30
 #define TIME_WIDTH 11
 #define STATE_WIDTH 6
-#define DEFAULT_MAX_STACK 5
 
 /* A task's name as the lines show it, for as long as the task keeps its name and process. */
 struct label {
@@ -110,7 +109,7 @@ static void print_chain(struct timehist *view, const struct record *record)
 	struct session *session = view->sched->session;
 	struct thread *thread = tasks_sampled_thread(&session->tasks, record);
 	struct chain chain = chains_read(&view->chains, &session->tasks, thread, record);
-	u32 limit = view->options->max_stack ?: DEFAULT_MAX_STACK;
+	u32 limit = view->options->max_stack;
 	struct address_space *space = NULL;
 	bool is_return = false;
 	u32 shown = 0;
