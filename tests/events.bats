@@ -166,6 +166,14 @@ type=108 config=0xc5 cpu=1"
 	refused LLC_MISES "did you mean 'LLC_MISSES'?"
 }
 
+@test "a libpfm4 that cannot be loaded is named as the cause" {
+	touch libpfm.so.4
+	LD_LIBRARY_PATH=$PWD run -1 "$PERF" stat -e LLC_MISSES true
+	assert_contains "$output" "looking for 'LLC_MISSES': cannot load libpfm4"
+	LD_LIBRARY_PATH=$PWD run -1 "$PERF" list pfm
+	assert_contains "$output" "cannot load libpfm4"
+}
+
 @test "libpfm4 is not loaded for other names" {
 	assert_lacks "$(LD_DEBUG=files "$PERF" record -o perf.data -e faults,cpu-clock true 2>&1)" libpfm
 }

@@ -180,16 +180,18 @@ static void add_aliases(struct search *search, const struct pmu *pmu)
 	}
 }
 
-static void add_model_specific(struct search *search)
+static struct error *add_model_specific(struct search *search)
 {
-	CLEANUP(pfm_close) struct pfm *pfm = pfm_open();
+	CLEANUP(pfm_close) struct pfm *pfm = NULL;
 	AUTO_VEC pfm_event_list events = {};
 
+	TRY(pfm_open(&pfm));
 	pfm_list(pfm, &search->catalog->arena, &events);
 	vec_for_each(event, &events)
 		offer(search,
 		      (struct catalog_entry){ event->name, KIND_MODEL_SPECIFIC, .pmu = event->pmu,
 					      .description = event->description });
+	return NULL;
 }
 
 static void add_patterns(struct search *search)
@@ -236,7 +238,7 @@ struct error *catalog_fill(struct catalog *catalog, const struct catalog_query *
 		add_aliases(&search, pmu);
 	if (search.named_kinds & BIT(KIND_MODEL_SPECIFIC) ||
 	    (search.pmus.core_count && may_want(&search, KIND_MODEL_SPECIFIC)))
-		add_model_specific(&search);
+		TRY(add_model_specific(&search));
 	if (!*query->words)
 		add_patterns(&search);
 

@@ -144,7 +144,6 @@ static struct error *add_model_specific(struct parser *parser, const char *start
 			  strcmp(colon, ":e") != 0;)
 		*colon = '\0';
 	parser->at = start + strlen(name.text);
-	parser->pfm = parser->pfm ?: pfm_open();
 
 	struct event *event = parser_add_event(parser, name.text);
 
@@ -204,8 +203,11 @@ static struct error *parse_other_name(struct parser *parser, struct word name)
 	if (parser->events->count > before)
 		return error;
 
-	struct error *from_pfm = add_model_specific(parser, name.start, &known);
+	struct error *from_pfm = parser->pfm ? NULL : pfm_open(&parser->pfm);
 
+	if (from_pfm)
+		return error_first(error, error_context(from_pfm, "looking for '%s'", whole));
+	from_pfm = add_model_specific(parser, name.start, &known);
 	if (!known)
 		return error ?: refuse_name(parser, name.start, whole);
 	error_free(error);

@@ -3,8 +3,6 @@
 #include <dlfcn.h>
 #include <perfmon/pfmlib.h>
 
-#include "util/base/log.h"
-
 #define LIBRARY "libpfm.so.4"
 #define CALL(pfm, function, ...) ((typeof(&(function)))xcheck(dlsym(pfm, #function)))(__VA_ARGS__)
 
@@ -20,17 +18,14 @@ struct perf_encoding {
 };
 
 /* A struct pfm is the library's handle. */
-struct pfm *pfm_open(void)
+struct error *pfm_open(struct pfm **pfm)
 {
-	void *handle = dlopen(LIBRARY, RTLD_LAZY);
-
-	if (!handle) {
-		log_debug("no model-specific event names: %s", dlerror());
-		return NULL;
-	}
+	*pfm = dlopen(LIBRARY, RTLD_LAZY);
+	if (!*pfm)
+		return error_new("cannot load libpfm4: %s", dlerror());
 	/* Should this fail, every later call does. */
-	CALL(handle, pfm_initialize);
-	return handle;
+	CALL(*pfm, pfm_initialize);
+	return NULL;
 }
 
 void pfm_close(struct pfm **pfm)
@@ -61,9 +56,8 @@ struct error *pfm_encode(struct pfm *pfm, const char *name, struct perf_event_at
 	struct perf_encoding encoding = { .attr = &encoded, .size = sizeof(encoding) };
 	pfm_event_info_t event;
 	pfm_pmu_info_t pmu;
-	int status = pfm ? CALL(pfm, pfm_get_os_event_encoding, name, PFM_PLM0 | PFM_PLM3,
-				PFM_OS_PERF_EVENT, &encoding)
-			 : PFM_ERR_NOTFOUND;
+	int status = CALL(pfm, pfm_get_os_event_encoding, name, PFM_PLM0 | PFM_PLM3,
+			  PFM_OS_PERF_EVENT, &encoding);
 
 	*known = status ? status != PFM_ERR_NOTFOUND && status != PFM_ERR_NOINIT &&
 				  status != PFM_ERR_INVAL
@@ -103,7 +97,7 @@ static void list_event(struct pfm *pfm, const pfm_event_info_t *event, const cha
 
 void pfm_list(struct pfm *pfm, struct arena *arena, pfm_event_list *events)
 {
-	for (pfm_pmu_t id = PFM_PMU_NONE; pfm && id < PFM_PMU_MAX; id++) {
+	for (pfm_pmu_t id = PFM_PMU_NONE; id < PFM_PMU_MAX; id++) {
 		pfm_event_info_t event;
 		pfm_pmu_info_t pmu;
 

@@ -21,8 +21,7 @@ struct pfm_event {
 
 typedef VEC(struct pfm_event) pfm_event_list;
 
-/* NULL where the library is not installed. The functions below take that as knowing no names. */
-struct pfm *pfm_open(void);
+MUST_CHECK struct error *pfm_open(struct pfm **pfm);
 void pfm_close(struct pfm **pfm);
 
 /*
