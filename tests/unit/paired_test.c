@@ -32,6 +32,11 @@ static void counts_of_zero_have_ratios(void **state)
 	for (size_t i = 0; i < PAIRS; i++)
 		pairs[i].b = 3;
 	assert_true(isinf(paired_ratio(pairs, PAIRS, 0.01).low));
+	/* Three pairs in five are 1 and 3, and the others count as 0.5 and 3. */
+	for (size_t i = 0; i < PAIRS; i++)
+		pairs[i].a = i % 5 < 3;
+	assert_float_equal(paired_ratio(pairs, PAIRS, 0.01).ratio, sqrt(3 * 6), 1e-5);
+	assert_true(isfinite(paired_ratio(pairs, PAIRS, 0.01).high));
 }
 
 /* A machine that drifts, slows each second run, and now and then stalls. */

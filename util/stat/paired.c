@@ -24,8 +24,25 @@ static double median(doubles *values)
 			     : 0;
 }
 
-static double log_ratio(struct pair pair)
+/*
+ * Half the least count, where zeros are the exception on both sides. A few infinite ratios would
+ * otherwise make the estimate for counts of about 1 and 2 infinite.
+ */
+static double value_for_zero(const struct pair *pairs, size_t count)
 {
+	struct pair medians = paired_medians(pairs, count);
+	double least = MIN(medians.a, medians.b);
+
+	for (const struct pair *pair = pairs; pair < pairs + count; pair++) {
+		least = pair->a > 0 ? MIN(least, pair->a) : least;
+		least = pair->b > 0 ? MIN(least, pair->b) : least;
+	}
+	return least / 2;
+}
+
+static double log_ratio(struct pair pair, double zero)
+{
+	pair = (struct pair){ MAX(pair.a, zero), MAX(pair.b, zero) };
 	if (pair.a > 0 && pair.b > 0)
 		return log(pair.b / pair.a);
 	return COMPARE(pair.b, pair.a) * LOG_INFINITE;
@@ -52,10 +69,12 @@ static size_t unlikely_rank_sums(size_t pairs, double tail)
 struct ratio_estimate paired_ratio(const struct pair *pairs, size_t count, double alpha)
 {
 	AUTO_VEC doubles averages = {};
+	double zero = value_for_zero(pairs, count);
 
 	for (size_t i = 0; i < count; i++)
 		for (size_t j = 0; j <= i; j++)
-			vec_push(&averages, (log_ratio(pairs[i]) + log_ratio(pairs[j])) / 2);
+			vec_push(&averages,
+				 (log_ratio(pairs[i], zero) + log_ratio(pairs[j], zero)) / 2);
 
 	struct ratio_estimate estimate = { exp(median(&averages)), 0, INFINITY };
 	size_t cut = unlikely_rank_sums(count, alpha / 2);
