@@ -20,6 +20,7 @@ static const struct {
 	const char *use;
 } libraries[] = {
 	{ "json-c", "JSON output" },
+	{ "libbfd", "disassembly, with libopcodes" },
 	{ "libelf", "symbols and build-ids" },
 	{ "libiberty", "demangling" },
 	{ "libpfm4", "model-specific event names, loaded on demand" },

@@ -5,6 +5,7 @@
 
 typedef struct error *builtin(char **argv);
 
+builtin cmd_annotate;
 builtin cmd_bench;
 builtin cmd_buildid_list;
 builtin cmd_report;

@@ -15,8 +15,10 @@
 /* Returns what a library allocated, or ends the program if that is NULL. */
 __attribute__((returns_nonnull)) void *xcheck(void *allocated);
 
-__attribute__((malloc, returns_nonnull)) void *xmalloc(size_t size);
-__attribute__((malloc, returns_nonnull)) void *xcalloc(size_t count, size_t size);
+/* libiberty, which is linked statically, has functions of these two names. */
+__attribute__((malloc, returns_nonnull)) void *xmalloc(size_t size) __asm__("perf_xmalloc");
+__attribute__((malloc, returns_nonnull)) void *xcalloc(size_t count,
+						       size_t size) __asm__("perf_xcalloc");
 __attribute__((returns_nonnull)) void *xreallocarray(void *old, size_t count, size_t size);
 __attribute__((malloc, returns_nonnull)) void *xmemdup(const void *bytes, size_t size);
 __attribute__((malloc, returns_nonnull)) char *xstrdup(const char *text);

@@ -80,3 +80,22 @@ u32 profile_own_frame(const struct profile *profile, u32 id)
 			if (!profile->frames.items[tree->frames[at - 1]].is_inlined)
 				return tree->frames[at - 1];
 }
+
+bool profile_next_sampled(const struct profile *profile, u32 channel, struct sampled_frame *at)
+{
+	const struct stack_tree *tree = &profile->tree;
+
+	for (u32 id = at->frame ? at->node + 1 : 0; id < tree->count; id++) {
+		const struct stack_node *node = &tree->nodes[id];
+
+		if (node->parent == NO_ID) {
+			if (profile->contexts.items[node->start].channel != channel)
+				id = node->end - 1;
+		} else if (stack_tree_self(tree, id).samples) {
+			*at = (struct sampled_frame){ id, &profile->frames.items[profile_own_frame(profile, id)],
+						      stack_tree_self(tree, id) };
+			return true;
+		}
+	}
+	return false;
+}

@@ -79,6 +79,17 @@ void profile_deinit(struct profile *profile);
  */
 u32 profile_own_frame(const struct profile *profile, u32 id);
 
+/* A place in a walk over the stacks that have samples. A zeroed one is before the first. */
+struct sampled_frame {
+	u32 node;
+	/* As from profile_own_frame. */
+	const struct frame *frame;
+	struct weight weight;
+};
+
+/* Steps to the next stack of a channel. False at the end. */
+bool profile_next_sampled(const struct profile *profile, u32 channel, struct sampled_frame *at);
+
 static inline const struct identity *profile_identity(const struct profile *profile,
 						      const struct context *context)
 {

@@ -24,6 +24,8 @@ struct object_symbols {
 	struct objects *owner;
 	/* For a module, the kernel whose kallsyms lists it. */
 	struct object *kernel;
+/* NULL until object_on_disk needs one that ignores the stored names. */
+struct object *on_disk;
 };
 
 struct objects {
@@ -114,7 +116,7 @@ static void load(struct load_job *job)
 	const struct object_spec *spec = &symbols->object->spec;
 
 	symbols->source.pin = symbols->pin;
-	if (load_stored(symbols))
+	if (symbols->on_disk != symbols->object && load_stored(symbols))
 		return;
 	if (spec->kind == OBJECT_MODULE) {
 		load_queue_finish(&symbols->owner->queue, &symbols->kernel->symbols->job);
@@ -214,6 +216,8 @@ void objects_destroy(struct objects *objects)
 	load_queue_deinit(&objects->queue);
 	vec_for_each(object, &objects->all) {
 		source_deinit(&(*object)->symbols->source);
+if ((*object)->symbols->on_disk)
+source_deinit(&(*object)->symbols->on_disk->symbols->source);
 		pin_destroy((*object)->symbols->pin);
 	}
 	source_deinit(&objects->unknown_kernel->symbols->source);
@@ -299,6 +303,41 @@ Elf *object_open_debug_elf(struct object *object)
 	if (!is_elf(object))
 		return NULL;
 	return source_open_debug(elf, &object->spec, &object->symbols->owner->context);
+}
+
+static struct error *check_file(struct object *object, time_t recorded_at)
+{
+	const struct source_context *context = &object->symbols->owner->context;
+	const struct object_spec *spec = &object->spec;
+	CLEANUP(source_deinit) struct symbol_source scratch = { .pin = object->symbols->pin };
+	struct stat status;
+
+	if (!is_elf(object))
+		return error_new("the code of %s is not in a file", object->short_name);
+
+	AUTO_ELF Elf *elf = source_open_elf(&scratch, spec, context);
+
+	if (!elf && scratch.problem && starts_with(scratch.problem, NO_SYMBOLS))
+		return error_new("%s", scratch.problem + strlen(NO_SYMBOLS));
+	if (!elf)
+		return error_new("%s is not an ELF file", spec->path);
+	if (recorded_at && !spec->build_id.size && !*context->options.symfs &&
+	    !stat(spec->path, &status) && status.st_mtime > recorded_at)
+		return error_new("%s: it has changed since the recording (it is newer, and there is no build-id to compare; --symfs / uses it anyway)", spec->path);
+	return NULL;
+}
+
+struct error *object_on_disk(struct object *object, time_t recorded_at, struct object **on_disk)
+{
+	struct object_symbols *symbols = object->symbols;
+
+	TRY(check_file(object, recorded_at));
+	if (object_source(object)->is_stored && !symbols->on_disk) {
+		symbols->on_disk = object_create(symbols->owner, &object->spec, NO_ID);
+		symbols->on_disk->symbols->on_disk = symbols->on_disk;
+	}
+	*on_disk = symbols->on_disk ?: object;
+	return NULL;
 }
 
 void object_prefetch(struct object *object)

@@ -14,6 +14,8 @@
  */
 #pragma once
 
+#include <time.h>
+
 #include "util/base/build_id.h"
 #include "util/base/cursor.h"
 #include "util/base/error.h"
@@ -101,6 +103,14 @@ void object_pin(struct object *object, s32 pid, u64 start, u64 end);
  */
 struct Elf *object_open_elf(struct object *object);
 struct Elf *object_open_debug_elf(struct object *object);
+
+/*
+ * The object with names and lines for all of its code, where a recording stores only those that
+ * were hit. Fails unless the file that ran can be read. One without a build-id counts as changed if
+ * it was modified after `recorded_at`, unless that is 0 or the user vouches for it with a symfs.
+ */
+MUST_CHECK struct error *object_on_disk(struct object *object, time_t recorded_at,
+					struct object **on_disk);
 
 /* Starts loading an object's symbols beside the caller's work. Cheap when repeated. */
 void object_prefetch(struct object *object);

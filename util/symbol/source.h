@@ -13,6 +13,9 @@
 #include "util/symbol/pin.h"
 #include "util/symbol/symbol_table.h"
 
+/* How the problems of source_open_elf begin. */
+#define NO_SYMBOLS "no symbols for "
+
 /* What all the loaders of one recording share. */
 struct source_context {
 	/* `symfs` is "" for the root. */

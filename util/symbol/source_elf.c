@@ -49,7 +49,7 @@ static Elf *open_recorded_file(struct symbol_source *source, const char *path,
 	AUTO_CLOSE int fd = open_regular(path);
 
 	if (fd < 0) {
-		source_complain(source, "no symbols for %s: %s", path,
+		source_complain(source, NO_SYMBOLS "%s: %s", path,
 				errno == EINVAL ? "not a regular file" : strerror(errno));
 		return NULL;
 	}
@@ -62,7 +62,7 @@ static Elf *open_recorded_file(struct symbol_source *source, const char *path,
 	if (!recorded_id->size || build_id_equal(&id, recorded_id))
 		return TAKE(elf);
 	source_complain(source,
-			"no symbols for %s: it has changed since the recording "
+			NO_SYMBOLS "%s: it has changed since the recording "
 			"(build-id %s, recorded %s)",
 			path, id.size ? build_id_format(&id, now) : "none",
 			build_id_format(recorded_id, then));
@@ -86,7 +86,7 @@ static Elf *open_vdso(struct symbol_source *source, const struct object_spec *sp
 	bool is_ours = spec->build_id.size ? build_id_equal(&ours, &spec->build_id)
 					   : source_release_is_running(context);
 
-	source_complain(source, "no symbols for %s: it is not the running kernel's", spec->path);
+	source_complain(source, NO_SYMBOLS "%s: it is not the running kernel's", spec->path);
 	return is_ours ? elf_file_vdso() : cache_entry_open(context, &spec->build_id, "vdso");
 }
 

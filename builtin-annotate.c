@@ -1,0 +1,169 @@
+#include "builtin.h"
+#include "util/base/log.h"
+#include "util/base/sort.h"
+#include "util/base/text.h"
+#include "util/profile/input.h"
+#include "util/view/annotate.h"
+
+#define DEFAULT_FUNCTIONS 10
+
+struct annotate_command {
+	struct input_options input;
+	struct annotation_options annotation;
+	struct annotate_style style;
+	const char *symbol;
+	enum choice source;
+	u32 max_functions;
+	double min_percent;
+	bool stdio;
+};
+
+/* The value is a function's frame. */
+typedef VEC(struct sort_item) function_list;
+
+static struct error *set_syntax(void *field, const char *arg)
+{
+	*(bool *)field = !strcasecmp(arg, "intel");
+	return *(bool *)field || !strcasecmp(arg, "att") ? NULL : error_usage("use att or intel");
+}
+
+#define OPTIONS struct annotate_command
+static const struct option_spec option_table[] = {
+	OPT_GROUP(input, input_option_table),
+	OPT_VALUE('s', "symbol", "name", symbol, "the function to show"),
+	OPT_FLAG(0, "stdio", stdio, "print text"),
+	OPT_FLAG(0, "source", source, "show source lines among the instructions (default)"),
+	OPT_VALUE(0, "prefix", "folder", annotation.source_prefix,
+		  "look for source files under this folder"),
+	OPT_CALL('M', "disassembler-style", ARG_REQUIRED, "syntax", annotation.intel_syntax,
+		 set_syntax, "att (default) or intel"),
+	OPT_FLAG('n', "show-nr-samples", style.show_samples, "show numbers of samples, not shares"),
+	OPT_FLAG(0, "show-total-period", style.show_period, "show sums of periods, not shares"),
+	OPT_VALUE(0, "max-functions", "count", max_functions,
+		  "show at most this many for each event (default: 10; 0 for all)"),
+	OPT_VALUE(0, "percent-limit", "percent", min_percent,
+		  "leave out functions below this percentage"),
+	OPT_VERBOSE,
+	{},
+};
+
+static const struct command_syntax syntax = { "annotate [<options>] [<symbol>]", option_table, true };
+
+static void command_deinit(struct annotate_command *command)
+{
+	input_options_deinit(&command->input);
+	options_release(option_table, command);
+}
+
+/* Options may come after the symbol too. */
+static struct error *parse(struct annotate_command *command, char **argv)
+{
+	for (;;) {
+		TRY(options_parse(&syntax, command, argv, &argv));
+		if (!*argv)
+			break;
+		if (command->symbol)
+			return error_usage("name one function, not both '%s' and '%s'",
+					   command->symbol, *argv);
+		command->symbol = *argv;
+	}
+	command->annotation.no_source = !choice_or(command->source, true);
+	return NULL;
+}
+
+/* The wanted functions that have samples of a channel, hottest first. */
+static function_list find_functions(const struct annotate_command *command,
+				    const struct profile *profile, u32 channel)
+{
+	AUTO_FREE struct weight *weights = xcalloc(profile->frames.count, sizeof(*weights));
+	double total = (double)profile->channels.all.items[channel].total.period;
+	function_list functions = {};
+
+	for (struct sampled_frame at = {}; profile_next_sampled(profile, channel, &at);)
+		weight_add(&weights[at.frame->function], at.weight);
+	for (u32 id = 0; id < profile->frames.count; id++) {
+		const struct frame *frame = &profile->frames.items[id];
+
+		if (weights[id].samples && frame->name &&
+		    100 * (double)weights[id].period >= command->min_percent * total &&
+		    (!command->symbol || !strcmp(command->symbol, frame->name)) &&
+		    filter_keeps_code(profile->options.filter, frame->object, frame->name))
+			vec_push(&functions, { ~weights[id].period, id });
+	}
+	sort_by_key(functions.items, functions.count);
+	if (command->max_functions)
+		functions.count = MIN(functions.count, command->max_functions);
+	return functions;
+}
+
+static struct error *explain_no_function(const char *symbol, const struct profile *profile)
+{
+	struct nearest nearest = { .word = symbol };
+
+	if (!symbol)
+		return error_new("no samples fell in a known function that the options select");
+	vec_for_each(frame, &profile->frames)
+		if (frame->name && strcmp(frame->name, symbol) != 0)
+			nearest_offer(&nearest, frame->name);
+
+	AUTO_FREE char *suggestion = nearest_suggestion(&nearest, "");
+
+	return error_new("no samples fell in a function named '%s'%s", symbol, suggestion);
+}
+
+static struct error *show_function(struct output *out, const struct annotate_command *command,
+				   const struct profile *profile, u32 frame, u32 channel)
+{
+	CLEANUP(annotation_deinit) struct annotation annotation = {};
+
+	TRY(annotation_init(&annotation, profile, frame, channel, &command->annotation));
+	if (annotation.newer_source)
+		log_warning("%s is newer than the recording, so its lines may not be those of %s",
+			    annotation.newer_source, annotation.function->name);
+	annotate_print(out, &annotation, &profile->channels.all.items[channel], command->style);
+	return NULL;
+}
+
+/* A function that cannot be shown fails the command only if none can. */
+static struct error *show_functions(struct output *out, const struct annotate_command *command,
+				    const struct profile *profile)
+{
+	struct error *refusal = NULL;
+	bool shown = false;
+
+	for (u32 channel = 0; channel < profile->channels.all.count; channel++) {
+		AUTO_VEC function_list functions = find_functions(command, profile, channel);
+
+		vec_for_each(function, &functions) {
+			struct error *error =
+				show_function(out, command, profile, (u32)function->value, channel);
+
+			shown |= !error;
+			if (error && refusal)
+				log_warning("%s", error->message);
+			refusal = error_first(refusal, error);
+		}
+	}
+	if (!shown)
+		return refusal ?: explain_no_function(command->symbol, profile);
+	if (refusal)
+		log_warning("%s", refusal->message);
+	error_free(refusal);
+	return NULL;
+}
+
+struct error *cmd_annotate(char **argv)
+{
+	CLEANUP(command_deinit) struct annotate_command command = { .max_functions = DEFAULT_FUNCTIONS };
+	CLEANUP(output_deinit) struct output out = output_for_fd(STDOUT_FILENO);
+	CLEANUP(input_close) struct input input = {};
+
+	TRY(parse(&command, argv));
+	TRY(input_read(&input, &command.input, (struct profile_options){ .detail = ANNOTATION_DETAIL }));
+
+	struct error *error = show_functions(&out, &command, &input.profile);
+
+	error = error_first(error, output_flush(&out));
+	input_warn(&input);
+	return error;
+}
