@@ -37,6 +37,13 @@ b (40, 40.00%) spin (30, 30.00%)"
 spin (30, 75.00%) b (30, 75.00%) main (30, 75.00%)"
 }
 
+@test "a filter on symbols keeps the whole stacks of their samples" {
+	calls
+	flame -o out.svg --symbols b -i perf.data -i perf.data
+	assert_equal "$(boxes out.svg | xargs)" \
+		"all (20, 100.00%) worker (20, 100.00%) main (20, 100.00%) b (20, 100.00%)"
+}
+
 @test "thin frames are merged and keep their total" {
 	names main a b spin
 	build callchain <<-END

@@ -75,6 +75,32 @@ static void name_side(struct namer *namer, u32 side)
 			FLAME_THREAD);
 }
 
+static u64 *sum_periods(struct flame_side side)
+{
+	const struct profile *profile = side.profile;
+	const struct stack_tree *tree = &profile->tree;
+	const struct filter *filter = profile->options.filter;
+	u64 *before = xcalloc(tree->count + 1, sizeof(*before));
+	bool is_wanted = false;
+
+	for (u32 id = 0; id < tree->count; id++) {
+		if (tree->nodes[id].parent == NO_ID)
+			is_wanted = profile->contexts.items[tree->nodes[id].start].channel ==
+				    side.channel;
+
+		u64 period = is_wanted ? stack_tree_self(tree, id).period : 0;
+
+		if (period && (filter->dsos.count || filter->symbols.count)) {
+			const struct frame *own =
+				&profile->frames.items[profile_own_frame(profile, id)];
+
+			period *= filter_keeps_code(filter, own->object, own->name);
+		}
+		before[id + 1] = before[id] + period;
+	}
+	return before;
+}
+
 void flame_names_init(struct flame_names *names, const struct flame_side *sides, u32 side_count)
 {
 	struct namer namer = { .names = names };
@@ -87,6 +113,7 @@ void flame_names_init(struct flame_names *names, const struct flame_side *sides,
 	for (u32 side = 0; side < side_count; side++) {
 		names->sides[side] = sides[side];
 		name_side(&namer, side);
+		names->before[side] = sum_periods(sides[side]);
 	}
 	intern_deinit(&namer.keys);
 }
@@ -96,6 +123,7 @@ void flame_names_deinit(struct flame_names *names)
 	for (u32 side = 0; side < names->side_count; side++) {
 		free(names->of_frame[side]);
 		free(names->of_context[side]);
+		free(names->before[side]);
 	}
 	vec_deinit(&names->all);
 	strings_deinit(&names->texts);

@@ -1,4 +1,7 @@
-/* What the boxes of a flame graph are called. Frames that read the same share one name. */
+/*
+ * What a flame graph is made from: the samples that it shows, and the names of their frames. Frames
+ * that read the same share one name.
+ */
 #pragma once
 
 #include "util/profile/profile.h"
@@ -47,9 +50,17 @@ struct flame_names {
 	/* By side. */
 	u32 *of_frame[FLAME_MAX_SIDES];
 	u32 *of_context[FLAME_MAX_SIDES];
+	/* As in the side's stack tree, for the periods of its event that the filter keeps. */
+	u64 *before[FLAME_MAX_SIDES];
 	struct strings texts;
 };
 
 /* Code without a symbol is named after its object. Two sides match whatever their objects are. */
 void flame_names_init(struct flame_names *names, const struct flame_side *sides, u32 side_count);
 void flame_names_deinit(struct flame_names *names);
+
+/* Of the samples that end at the nodes of a stack tree from `first` up to `end`. */
+static inline u64 flame_period(const struct flame_names *names, u32 side, u32 first, u32 end)
+{
+	return names->before[side][end] - names->before[side][first];
+}

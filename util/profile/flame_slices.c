@@ -10,15 +10,13 @@ typedef VEC(struct listed_span) span_list;
 /* Returns the lane of each context. */
 static u32 *assign_threads(struct flame_slices *slices)
 {
-	const struct flame_side *side = &slices->names->sides[0];
-	const struct profile *profile = side->profile;
+	const struct profile *profile = slices->names->sides[0].profile;
 	u32 *lane_of_context = xcalloc(profile->contexts.count, sizeof(u32));
 	AUTO_VEC VEC(u32) contexts = {};
 	INTERN(u64) keys = {};
 
 	for (u32 root = 0; root < profile->tree.count; root = profile->tree.nodes[root].end)
-		if (profile->contexts.items[profile->tree.nodes[root].start].channel ==
-		    side->channel)
+		if (flame_period(slices->names, 0, root, profile->tree.nodes[root].end))
 			vec_push(&contexts, profile->tree.nodes[root].start);
 
 	bool by_name =
@@ -65,20 +63,19 @@ static void cut_side(struct flame_slices *slices, u32 side, const u32 *lane_of_c
 	for (u32 id = 0; id < tree->count; id++) {
 		context = tree->nodes[id].length ? context : tree->nodes[id].start;
 
-		bool wanted = source->profile->contexts.items[context].channel == source->channel;
+		u64 period = flame_period(slices->names, side, id, id + 1);
 		u32 base =
 			(lane_of_context ? lane_of_context[context] : side) * slices->bucket_count;
 
 		first_piece[id] = (u32)slices->pieces.count;
-		if (wanted && !timed)
-			add_piece(slices,
-				  (struct flame_piece){ stack_tree_self(tree, id).period, base });
+		if (!timed)
+			add_piece(slices, (struct flame_piece){ period, base });
 		for (; timed && next < timeline->moments.count; next++) {
 			const struct moment *moment = &timeline->moments.items[next];
 
 			if (moment->stack != id)
 				break;
-			if (wanted)
+			if (period)
 				add_piece(slices, (struct flame_piece){
 							  moment->period,
 							  base + (moment->bucket >> coarseness) });

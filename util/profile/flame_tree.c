@@ -62,8 +62,10 @@ static void step_to_callees(struct grower *grower, struct walker walker, u32 id)
 	}
 	grower->tree->node_of_stack[walker.side][walker.node] = id;
 	for (u32 child = walker.node + 1; child < node->end; child = stacks->nodes[child].end) {
-		walker.weight = stack_tree_total(stacks, child).period;
-		send_on(grower, walker, child, 0);
+		walker.weight =
+			flame_period(grower->names, walker.side, child, stacks->nodes[child].end);
+		if (walker.weight)
+			send_on(grower, walker, child, 0);
 	}
 }
 
@@ -95,8 +97,8 @@ static void start_at_leaves(struct grower *grower, u32 side, u32 root)
 	const struct stack_tree *stacks = side_stacks(grower, side);
 
 	for (u32 id = root + 1; id < stacks->nodes[root].end; id++) {
-		struct walker walker = { stack_tree_self(stacks, id).period, .origin = id,
-					 .side = side };
+		struct walker walker = { flame_period(grower->names, side, id, id + 1),
+					 .origin = id, .side = side };
 
 		stack_tree_prefetch(stacks, id);
 		if (walker.weight)
@@ -106,18 +108,17 @@ static void start_at_leaves(struct grower *grower, u32 side, u32 root)
 
 static void start_side(struct grower *grower, u32 side)
 {
-	const struct flame_side *source = &grower->names->sides[side];
 	const struct stack_tree *stacks = side_stacks(grower, side);
 	const bool *wanted = grower->options->wanted_contexts;
 
 	grower->tree->node_of_stack[side] = xcalloc(stacks->count, sizeof(u32));
 	for (u32 root = 0; root < stacks->count; root = stacks->nodes[root].end) {
 		u32 context = stacks->nodes[root].start;
-		struct walker walker = { stack_tree_total(stacks, root).period, root,
-					 .side = side };
+		struct walker walker = { flame_period(grower->names, side, root,
+						      stacks->nodes[root].end),
+					 root, .side = side };
 
-		if (source->profile->contexts.items[context].channel != source->channel ||
-		    (wanted && !wanted[context]))
+		if (!walker.weight || (wanted && !wanted[context]))
 			continue;
 		grower->tree->nodes.items[0].total[side] += walker.weight;
 		if (grower->options->inverted)
