@@ -9,6 +9,8 @@
 #define JITDUMP_MAGIC 0x4a695444
 #define JITDUMP_HEADER_SIZE 40
 #define JITDUMP_COUNTS_CYCLES 1
+/* In a table of lines, this name stands for the one before. */
+#define SAME_FILE "\xff"
 #define RECORD_HEADER_SIZE 16
 /* V8 signs the header's padding, and shifts its lines to where Linux perf's inject puts code. */
 #define V8_PADDING 0xdeadbeef
@@ -33,6 +35,24 @@ struct parser {
 	VEC(struct code_load) load_of_index;
 };
 
+/*
+ * Node.js 20 at times writes freed memory in place of a file's name. A NUL in that also hides where
+ * the next entry starts, so such a table is of no use.
+ */
+static bool lines_are_sound(struct cursor lines)
+{
+	for (u64 count = cursor_u64(&lines); count && !lines.overrun; count--) {
+		cursor_take(&lines, sizeof(u64) + 2 * sizeof(u32));
+
+		const char *file = cursor_string(&lines);
+
+		if (strcmp(file, SAME_FILE) != 0 && file[text_plain_length(file, strlen(file))])
+			return false;
+	}
+	/* What is left can only be padding. */
+	return !lines.overrun && cursor_left(&lines) < sizeof(u64);
+}
+
 /* Each line runs up to the next one's address. */
 static void add_lines(struct parser *parser, const struct code_load *load)
 {
@@ -41,6 +61,8 @@ static void add_lines(struct parser *parser, const struct code_load *load)
 	size_t first = table->ranges.count;
 	struct source_frame frame = {};
 
+	if (!lines_are_sound(lines))
+		return;
 	for (u64 count = cursor_u64(&lines); count; count--) {
 		u64 offset = cursor_u64(&lines) - parser->line_shift - load->runtime_addr;
 		u64 start = load->object_addr + offset;
@@ -50,10 +72,7 @@ static void add_lines(struct parser *parser, const struct code_load *load)
 
 		const char *file = cursor_string(&lines);
 
-		if (lines.overrun)
-			break;
-		/* That name stands for the one before. */
-		if (strcmp(file, "\xff") != 0)
+		if (strcmp(file, SAME_FILE) != 0)
 			frame.file = *file ? text_printable(&table->arena, file) : NULL;
 		if (offset >= load->size)
 			continue;
