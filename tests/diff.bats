@@ -115,7 +115,8 @@ alarms() {
 		cp "$WORKLOADS/mixture" "$name"
 		"$PERF" record -q -e cpu-clock:u -o "$name.data" "./$name" 200 0
 	done
-	run -0 "$PERF" diff before.data after.data
+	run -0 "$PERF" diff before.data after.data -o graph.svg
+	assert_equal "$(grep -c '<title>hash ' graph.svg)" 1
 	assert_contains "$output" "# Comparing before with after"
 	assert_matches "$output" '%\] .* after +hash$'
 }

@@ -8,12 +8,12 @@
 #define STEPS 40000000
 #define CELLS (1 << 16)
 
-#define WORK(name, step)                                                          \
-	__attribute__((noipa)) static uint64_t name(uint64_t x, uint32_t *cells, long steps) \
-	{                                                                         \
-		for (long i = 0; i < steps; i++)                                  \
-			(step);                                                   \
-		return x + cells[0];                                              \
+#define WORK(name, step)                                                                        \
+	__attribute__((noinline)) static uint64_t name(uint64_t x, uint32_t *cells, long steps) \
+	{                                                                                       \
+		for (long i = 0; i < steps; i++)                                                \
+			(step);                                                                 \
+		return x + cells[0];                                                            \
 	}
 
 WORK(hash, x = (x ^ x >> 29) * 0xbf58476d1ce4e5b9 + 1)

@@ -6,7 +6,7 @@
 #define MAX_DEGREES 200
 #define BISECTIONS 40
 
-/* The chance that |t| is below sqrt(degrees) * tan(angle). For even degrees the series is finite. */
+/* The chance that |t| is below sqrt(degrees) * tan(angle). The degrees must be even. */
 static double chance_within(double angle, int degrees)
 {
 	double ratio = cos(angle) * cos(angle);

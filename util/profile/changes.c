@@ -115,8 +115,8 @@ static void decide(struct change *change, const struct trial *trial, double alph
 
 static void leave_unjudged(struct change *change)
 {
-	change->range = (struct ratio_range){ change->periods[SIDE_NEW] / change->periods[SIDE_OLD], 0,
-					      INFINITY };
+	change->range = (struct ratio_range){ change->periods[SIDE_NEW] / change->periods[SIDE_OLD],
+					      0, INFINITY };
 	change->difference = change->periods[SIDE_NEW] - change->periods[SIDE_OLD];
 	change->verdict = CHANGE_UNJUDGED;
 }
@@ -223,8 +223,8 @@ static void choose_yardstick(struct judge *judge)
 			judge_function(judge, vote->function);
 			any_differs |= change_is_significant(&vote->function->change);
 			if (vote->function->change.verdict != CHANGE_UNJUDGED &&
-			    (!farthest ||
-			     fabs(vote->log_ratio - majority) > fabs(farthest->log_ratio - majority)))
+			    (!farthest || fabs(vote->log_ratio - majority) >
+						  fabs(farthest->log_ratio - majority)))
 				farthest = vote;
 		}
 		if (!any_differs || !farthest)

@@ -83,8 +83,7 @@ static u32 find_key(struct costs *costs, struct cost_key key, const struct profi
 	return id;
 }
 
-/* The cost of a period of 1 that is spread evenly over a part of the run, which goes from 0 to 1.
- */
+/* A period of 1, spread evenly over a part of the run, which goes from 0 to 1. */
 static struct cost unit_cost(double from, double to)
 {
 	struct cost unit = { .period = 1 };

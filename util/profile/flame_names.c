@@ -101,6 +101,30 @@ static u64 *sum_periods(struct flame_side side)
 	return before;
 }
 
+/* A renamed program renames its threads. The busiest name that went becomes the one that came. */
+static void match_renamed_thread(struct flame_names *names)
+{
+	AUTO_FREE u64(*periods)[FLAME_MAX_SIDES] = xcalloc(names->all.count, sizeof(*periods));
+	u32 busiest[FLAME_MAX_SIDES] = { FLAME_NAME_ALL, FLAME_NAME_ALL };
+
+	for (u32 side = 0; side < FLAME_MAX_SIDES; side++) {
+		const struct stack_tree *tree = &names->sides[side].profile->tree;
+
+		for (u32 root = 0; root < tree->count; root = tree->nodes[root].end)
+			periods[names->of_context[side][tree->nodes[root].start]][side] +=
+				stack_tree_total(tree, root).period;
+	}
+	for (u32 id = 0; id < names->all.count; id++)
+		for (u32 side = 0; side < FLAME_MAX_SIDES; side++)
+			if (!periods[id][!side] && periods[id][side] > periods[busiest[side]][side])
+				busiest[side] = id;
+	if (busiest[0] == FLAME_NAME_ALL || busiest[1] == FLAME_NAME_ALL)
+		return;
+	for (size_t id = 0; id < names->sides[0].profile->contexts.count; id++)
+		if (names->of_context[0][id] == busiest[0])
+			names->of_context[0][id] = busiest[1];
+}
+
 void flame_names_init(struct flame_names *names, const struct flame_side *sides, u32 side_count)
 {
 	struct namer namer = { .names = names };
@@ -115,6 +139,8 @@ void flame_names_init(struct flame_names *names, const struct flame_side *sides,
 		name_side(&namer, side);
 		names->before[side] = sum_periods(sides[side]);
 	}
+	if (side_count == FLAME_MAX_SIDES)
+		match_renamed_thread(names);
 	intern_deinit(&namer.keys);
 }
 

@@ -28,7 +28,7 @@ struct frame {
 	bool is_unnamed;
 };
 
-/* In order of object, then address. */
+/* In order of object, then address, unless the profile is a merged one. */
 typedef VEC(struct frame) frame_list;
 
 struct frame_options {

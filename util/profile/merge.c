@@ -4,9 +4,9 @@
 struct translation {
 	struct profile_merger *merger;
 	const struct profile *part;
-	VEC(u32) channels;
+	u32 *channels;
 	VEC(struct object *) objects;
-	VEC(u32) frames;
+	u32 *frames;
 	/* Of the part's first identity, in the session that stands for all. */
 	u32 first_identity;
 };
@@ -28,28 +28,30 @@ static const char *text_of(const struct profile_merger *merger, u32 id)
 	return id == NO_ID ? NULL : strings_text(&merger->texts, id);
 }
 
-static bool is_taken(const struct translation *to, u32 channel)
+/* A recording may hold one event twice, and those must not be added up. */
+static bool is_taken(const struct translation *to, u32 channel, size_t before)
 {
-	vec_for_each(taken, &to->channels)
-		if (*taken == channel)
+	for (size_t i = 0; i < before; i++)
+		if (to->channels[i] == channel)
 			return true;
 	return false;
 }
 
-static void add_channel(struct translation *to, const struct channel *channel)
+static u32 add_channel(struct translation *to, size_t index)
 {
+	const struct channel *channel = &to->part->channels.all.items[index];
 	struct channels *merged = &to->merger->profile->channels;
 	u32 id = 0;
 
 	while (id < merged->all.count &&
 	       (!channel_names_match(merged->all.items[id].name, channel->name) ||
-		is_taken(to, id)))
+		is_taken(to, id, index)))
 		id++;
 	if (id == merged->all.count)
 		vec_push(&merged->all, { .name = arena_strdup(&merged->arena, channel->name),
 					 .event = channel->event });
 	weight_add(&merged->all.items[id].total, channel->total);
-	vec_push(&to->channels, id);
+	return id;
 }
 
 /* The same build, in the session that stands for all. */
@@ -104,7 +106,7 @@ static u32 add_frame(struct translation *to, u32 id)
 	if (merged == merger->profile->frames.count) {
 		frame.name = text_of(merger, key.name);
 		frame.file = text_of(merger, key.file);
-		frame.function = frame.function == id ? merged : to->frames.items[frame.function];
+		frame.function = frame.function == id ? merged : to->frames[frame.function];
 		vec_push(&merger->profile->frames, frame);
 	}
 	return merged;
@@ -115,7 +117,7 @@ static u32 add_root(struct translation *to, struct context context)
 	struct profile_merger *merger = to->merger;
 	struct profile *profile = merger->profile;
 
-	context.channel = to->channels.items[context.channel];
+	context.channel = to->channels[context.channel];
 	context.identity += to->first_identity;
 	if (!(profile->options.detail & DETAIL_TASK)) {
 		u32 *first =
@@ -140,7 +142,7 @@ static void add_stacks(struct translation *to)
 
 		path.count = 0;
 		for (u32 i = 0; i < node->length; i++)
-			vec_push(&path, to->frames.items[tree->frames[node->start + i]]);
+			vec_push(&path, to->frames[tree->frames[node->start + i]]);
 		stack_of_node[id] = node->parent == NO_ID
 					    ? add_root(to, to->part->contexts.items[node->start])
 					    : stacks_extend(stacks, stack_of_node[node->parent],
@@ -152,7 +154,9 @@ static void add_stacks(struct translation *to)
 bool merger_add(struct profile_merger *merger, const struct profile *part)
 {
 	struct profile *profile = merger->profile;
-	struct translation to = { .merger = merger, .part = part };
+	AUTO_FREE u32 *channels = xcalloc(part->channels.all.count, sizeof(u32));
+	AUTO_FREE u32 *frames = xcalloc(part->frames.count, sizeof(u32));
+	struct translation to = { merger, part, channels, .frames = frames };
 	size_t channel_count = profile->channels.all.count;
 
 	if (merger->recording_count) {
@@ -166,14 +170,12 @@ bool merger_add(struct profile_merger *merger, const struct profile *part)
 	merger->recording_count++;
 	profile->unwound_samples += part->unwound_samples;
 	profile->truncated_samples += part->truncated_samples;
-	vec_for_each(channel, &part->channels.all)
-		add_channel(&to, channel);
+	for (size_t id = 0; id < part->channels.all.count; id++)
+		channels[id] = add_channel(&to, id);
 	for (u32 id = 0; id < part->frames.count; id++)
-		vec_push(&to.frames, add_frame(&to, id));
+		frames[id] = add_frame(&to, id);
 	add_stacks(&to);
-	vec_deinit(&to.channels);
 	vec_deinit(&to.objects);
-	vec_deinit(&to.frames);
 	return part->session == profile->session || profile->channels.all.count > channel_count;
 }
 

@@ -20,7 +20,7 @@ struct merged_frame {
 	u32 file;
 	u32 line;
 	u64 addr;
-u64 sampled_addr;
+	u64 sampled_addr;
 	u32 cpumode;
 	u16 is_inlined;
 	u16 is_exact;

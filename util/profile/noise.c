@@ -35,8 +35,8 @@ struct summary {
 	/* Of what is left of the cost after the part that follows the yardstick. */
 	double waves[COST_WAVES];
 	double wave_power;
-/* What all waves, however short, would sum to if function and yardstick never ran together. */
-double lone_power;
+	/* The power of all waves, however short, if function and yardstick never overlapped. */
+	double lone_power;
 };
 
 static double square(double x)
@@ -64,8 +64,9 @@ static struct summary summarize(const struct trial *trial, u32 first, u32 count)
 					 yardstick->scatter / square(yardstick->samples)) /
 					count;
 		side.yardstick_period += yardstick->period / count;
-		side.lone_power += square(yardstick->period / unit) * share * (trial->absolute ? 1 - share : square(1 + share)) / count;
-for (size_t j = 0; j < COST_WAVES; j++) {
+		side.lone_power += square(yardstick->period / unit) * share *
+				   (trial->absolute ? 1 - share : square(1 + share)) / count;
+		for (size_t j = 0; j < COST_WAVES; j++) {
 			double left = (cost->waves[j] - share * yardstick->waves[j]) / unit;
 
 			side.waves[j] += left / count;
@@ -85,7 +86,7 @@ static bool has_phases(const struct summary *sides)
 	if (runs_alone(&sides[SIDE_OLD]) && runs_alone(&sides[SIDE_NEW]))
 		return true;
 
-double product = 0;
+	double product = 0;
 	double lengths[SIDE_COUNT] = {};
 
 	for (size_t i = 0; i < COST_WAVES; i++) {
@@ -104,15 +105,13 @@ static double least_variance(const struct summary *side)
 		       : 0;
 }
 
-/* Of one run. `drift` is the logarithm of how much the machine's speed changed between the sides.
- */
+/* Of one run. `drift` is the logarithm of the change in the machine's speed. */
 static double variance_within(const struct summary *side, bool phased, double drift)
 {
 	double variance = side->wave_power;
 
 	if (phased) {
-		/* Waves have a power of 4 or more when function and yardstick never run together.
-		 */
+		/* The relative power is 4 or more if function and yardstick never overlap. */
 		double apart = fmin(square(side->mean), COST_WAVES * side->wave_power / 4);
 
 		variance = fmin(variance,

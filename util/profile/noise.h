@@ -1,7 +1,7 @@
 /*
- * How a function's cost differs between two sets of runs, and how much of that may be noise. Samples
- * are not independent draws, so the noise is measured: between the runs if there are enough, and
- * otherwise within each. Documentation/perf-diff.adoc states what is assumed.
+ * How a function's cost differs between two sets of runs, and how much of that may be noise.
+ * Samples are not independent draws, so the noise is measured: between the runs if there are
+ * enough, and otherwise within each. Documentation/perf-diff.adoc states what is assumed.
  */
 #pragma once
 

@@ -31,21 +31,24 @@ static const char *format_period(struct table_printer *printer, double period, b
 
 static const char *format_ratio(struct table_printer *printer, double ratio)
 {
-	return ratio > MAX_RATIO ? "+inf" : arena_printf(&printer->arena, "%+.1f%%", 100 * (ratio - 1));
+	return ratio > MAX_RATIO ? "+inf"
+				 : arena_printf(&printer->arena, "%+.1f%%", 100 * (ratio - 1));
 }
 
 static void print_names(struct table_printer *printer, const char *object, const char *name)
 {
 	output_str(printer->out, object);
-	output_repeat(printer->out, ' ', (long)printer->object_width - (long)text_width(object) + 2);
+	output_repeat(printer->out, ' ',
+		      (long)printer->object_width - (long)text_width(object) + 2);
 	output_printf(printer->out, "%s\n", name);
 }
 
 static void print_row(struct table_printer *printer, const struct change *change)
 {
-	const char *percent = !change->periods[SIDE_OLD]   ? "new"
-			      : !change->periods[SIDE_NEW] ? "gone"
-							   : format_ratio(printer, change->range.ratio);
+	const char *percent = !change->periods[SIDE_OLD] ? "new"
+			      : !change->periods[SIDE_NEW]
+				      ? "gone"
+				      : format_ratio(printer, change->range.ratio);
 	const char *interval = change->verdict == CHANGE_UNJUDGED || !change->periods[SIDE_OLD] ||
 					       !change->periods[SIDE_NEW]
 				       ? "-"
@@ -86,10 +89,11 @@ static void print_preface(struct table_printer *printer)
 		      changes->total.samples[SIDE_OLD], changes->total.samples[SIDE_NEW]);
 	print_renames(out, changes);
 	if (!changes->absolute)
-		output_printf(out,
-			      "# Most code moved by %s. That is taken to be the machine and left out "
-			      "of each change;\n# --absolute keeps it in.\n",
-			      format_ratio(printer, changes->common_ratio));
+		output_printf(
+			out,
+			"# Most code moved by %s. That is taken to be the machine and left out "
+			"of each change;\n# --absolute keeps it in.\n",
+			format_ratio(printer, changes->common_ratio));
 	output_printf(out, "#\n" ROW_FORMAT, '#', "Old", "New", "Change", "Relative",
 		      arena_printf(&printer->arena, "%d%% interval", CHANGES_CONFIDENCE_PERCENT),
 		      "Verdict");
@@ -109,7 +113,8 @@ static void print_table(struct output *out, const struct changes *changes, doubl
 
 	vec_for_each(change, &changes->functions)
 		if (is_shown(changes, change, min_percent))
-			printer.object_width = MAX(printer.object_width, text_width(change->object));
+			printer.object_width =
+				MAX(printer.object_width, text_width(change->object));
 	print_preface(&printer);
 	vec_for_each(change, &changes->functions) {
 		significant += change_is_significant(change);
