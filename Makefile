@@ -15,7 +15,8 @@ WARNINGS := -Wall -Wextra -Wshadow -Wundef -Wvla -Wstrict-prototypes -Wmissing-p
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE -I. -pthread
 # Static, since the shared libraries of binutils have no stable interface. Where libopcodes needs
 # libbfd only to print an error, ours does that, and no command pays to relocate all of libbfd.
-BINUTILS := -Wl,--defsym=_bfd_error_handler=log_error -l:libopcodes.a -l:libbfd.a -l:libsframe.a
+BINUTILS := -Wl,-u,log_error,--defsym=_bfd_error_handler=log_error \
+	-l:libopcodes.a -l:libbfd.a -l:libsframe.a
 # Expanded late, after any missing packages have been installed.
 LDLIBS = $(BINUTILS) $(shell pkg-config --libs $(LIBRARIES)) -liberty -lm
 
