@@ -78,7 +78,11 @@ static void identify_host(struct x86_cpu *cpu)
 {
 #ifdef __x86_64__
 	u32 vendor[4] = {};
-	u32 last_leaf, eax, ebx, ecx, edx;
+	u32 last_leaf;
+	u32 eax;
+	u32 ebx;
+	u32 ecx;
+	u32 edx;
 
 	__cpuid(0, last_leaf, vendor[0], vendor[2], vendor[1]);
 	__cpuid(1, eax, ebx, ecx, edx);

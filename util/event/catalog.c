@@ -218,7 +218,8 @@ static struct error *add_tracepoints(struct search *search)
 
 static int compare_entries(const void *left, const void *right)
 {
-	const struct catalog_entry *a = left, *b = right;
+	const struct catalog_entry *a = left;
+	const struct catalog_entry *b = right;
 
 	return COMPARE(a->kind, b->kind) ?: strcmp(a->name, b->name) ?: strcmp(a->pmu ?: "", b->pmu ?: "");
 }

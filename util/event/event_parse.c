@@ -77,7 +77,8 @@ static struct error *parse_access(struct parser *parser, u32 *access)
 static struct error *parse_breakpoint(struct parser *parser, const char *start)
 {
 	struct word word = parser_take_word(parser);
-	u64 address, length = 0;
+	u64 address;
+	u64 length = 0;
 	u32 access;
 
 	if (!*word.text)
