@@ -28,6 +28,8 @@ struct error *sched_record_configure(struct capture_options *options)
 	TRY(event_list_parse(&options->events, EVENTS));
 	for (size_t i = first; i < options->events.count; i++)
 		options->events.items[i].takes_every_hit = true;
+	/* The kernel does not trace a ring's wakeup, nor the run time that it charges meanwhile. */
+	options->wakes_seldom = true;
 	options->target.all_cpus = !options->target.cpus.count;
 	TRY(cpus_online(&online));
 	options->default_ring_size = RING_SIZE;
