@@ -161,6 +161,51 @@ kernelJITthread | 100.00% 100.00% [unknown], 0.00% 100.00% main
 blockedthread | offcpu-time · 5 µs · 1 sample recorded"
 }
 
+@test "a page that would be too large loses its lightest names, and no weight" {
+	need_program chromium
+	mkdir -p root/tmp
+	awk 'BEGIN { for (i = 0; i < 4000; i++) printf "%x 1 f%d_%03000d\n", 4096 + i, i, 0 }' \
+		>root/tmp/perf-10.map
+	{
+		echo "sample ip=4096 chain=user,4096 period=$((100000000 - 3999 * 250))"
+		seq -f 'sample ip=%g chain=user period=250' 4097 8095
+	} | build callchain
+	flame
+	assert_between "$(stat -c %s flamegraph.html)" 1 10000000
+	assert_equal "$(browse flamegraph.html#invert=1 <<-'END'
+		say(text('summary'), boxes().replace(/_0+/, ''), text('left-out'));
+	END
+	)" "cycles · 100 M · 4,000 samples recorded | f0 99.00%, [thin frames] 1.00% | \
+The 3,999 lightest functions are left out."
+}
+
+@test "a differential graph shows what grew, came and went" {
+	need_program chromium
+	names main grew came went
+	build callchain <<-END
+		sample ip=0x1110 chain=user,0x1110,0x1010 repeat=200
+		sample ip=0x1310 chain=user,0x1310,0x1010 repeat=200
+	END
+	mv perf.data old
+	build callchain <<-END
+		sample ip=0x1110 chain=user,0x1110,0x1010 repeat=450
+		sample ip=0x1210 chain=user,0x1210,0x1010 repeat=50
+	END
+	"$PERF" diff --symfs root -o out.svg old perf.data
+	assert_equal "$(boxes out.svg | tail -n 3 | xargs)" \
+		"main (500, 100.00%; +25.0%) came (50, 10.00%; new) grew (450, 90.00%; +125.0%)"
+	assert_matches "$(<out.svg)" "grew .*#f4695c"
+	"$PERF" diff --symfs root -o out.html old perf.data
+	assert_equal "$(browse 'out.html#zoom=1' <<-'END'
+		say(text('summary'), rows());
+		enter('widths', 'old');
+		say(boxes());
+	END
+	)" "cycles · 400 → 500, +25.0% | 90.00% 90.00% +125.0% grew, 0.00% 0.00% gone went, \
+10.00% 10.00% new came, 0.00% 100.00%  main
+grew 50.00%, went 50.00%"
+}
+
 @test "hostile names stay text in a picture" {
 	hostile
 	flame -o out.svg --title $'</text>\n\e'

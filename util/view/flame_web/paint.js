@@ -14,7 +14,7 @@ function themeValue(name) {
  * @param {number} amount From 0 to 1.
  */
 function mixColor(color, amount) {
-	const brightness = isDark() ? 0.84 : 1;
+	const brightness = isDark() ? 0.9 : 1;
 	const channels = [16, 8, 0].map(shift => Math.round(brightness *
 		((color.from >> shift & 255) * (1 - amount) + (color.to >> shift & 255) * amount)));
 

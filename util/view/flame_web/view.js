@@ -183,5 +183,7 @@ function formatTime(ns) {
 function formatChange(before, after) {
 	if (!before || !after)
 		return before ? 'gone' : after ? 'new' : '';
+	if (after >= 10 * before)
+		return `×${Math.round(after / before)}`;
 	return `${after >= before ? '+' : ''}${(100 * (after / before - 1)).toFixed(1)}%`;
 }
