@@ -195,7 +195,7 @@ static void follow_blocks(struct counter *counter)
 		return;
 	counter->block++;
 	counter->block_end = counter->block_progress + counter->block_progress / BLOCK_GROWTH;
-	counter->event = NULL;
+	counter->identity = NO_ID;
 }
 
 struct error *counter_read(struct counter *counter)
