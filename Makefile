@@ -12,13 +12,13 @@ LIBRARIES := json-c libdeflate libdw libelf liblzma libtraceevent libzstd zlib
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wundef -Wvla -Wstrict-prototypes -Wmissing-prototypes \
 	-Wformat=2 -Wno-format-nonliteral -Wno-unused-parameter $(if $(WERROR),-Werror)
-LANGUAGE := -std=gnu11 -D_GNU_SOURCE -I. -pthread
+LANGUAGE := -std=gnu11 -D_GNU_SOURCE -I. -isystem build/generated -pthread
 # Static, since the shared libraries of binutils have no stable interface. Where libopcodes needs
 # libbfd only to print an error, ours does that, and no command pays to relocate all of libbfd.
 BINUTILS := -Wl,-u,log_error,--defsym=_bfd_error_handler=log_error \
 	-l:libopcodes.a -l:libbfd.a -l:libsframe.a
 # Expanded late, after any missing packages have been installed.
-LDLIBS = $(BINUTILS) $(shell pkg-config --libs $(LIBRARIES)) -liberty -lm
+LDLIBS = $(BINUTILS) $(shell pkg-config --libs $(LIBRARIES)) -l:libprotobuf-c.a -liberty -lm
 
 ifdef SANITIZE
 BUILD := build/sanitize
@@ -36,6 +36,7 @@ LIBRARY_SOURCES := $(wildcard util/*/*.c arch/*.c arch/*/*.c bench/*.c)
 COMMAND_SOURCES := $(wildcard *.c)
 UNIT_SOURCES := $(wildcard tests/unit/*.c)
 WORKLOAD_SOURCES := $(wildcard tests/workloads/*.c)
+PPROF := build/generated/util/view/pprof.pb-c
 SOURCES := $(LIBRARY_SOURCES) $(COMMAND_SOURCES) $(UNIT_SOURCES)
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(filter %_test.c,$(UNIT_SOURCES)))
@@ -57,13 +58,19 @@ $(PERF): $(call objects,$(COMMAND_SOURCES)) $(BUILD)/libperf.a
 $(UNIT_TESTS): %: %.o $(call objects,$(filter-out %_test.c,$(UNIT_SOURCES))) $(BUILD)/libperf.a
 	$(COMPILE) $(LDFLAGS) -o $@ $^ $(LDLIBS) -lcmocka -lpfm
 
-$(BUILD)/libperf.a: $(call objects,$(LIBRARY_SOURCES))
+$(BUILD)/libperf.a: $(call objects,$(LIBRARY_SOURCES) $(PPROF).c)
 	@$(RM) $@
 	$(AR) rcsT $@ $^
 
 $(BUILD)/%.o: %.c | name-missing-packages
 	@mkdir -p $(@D)
 	$(COMPILE) -MMD -MP -c -o $@ $<
+
+$(PPROF).c $(PPROF).h &: util/view/pprof.proto | name-missing-packages
+	@mkdir -p build/generated
+	protoc-c --c_out=build/generated $<
+
+$(call objects,util/view/export_pprof.c) build/lint/util/view/export_pprof.c.ok: $(PPROF).h
 
 # The assembler embeds these, so the compiler does not list them.
 $(call objects,util/view/flame_page.c): $(wildcard util/view/flame_web/*.*)

@@ -1,7 +1,6 @@
 #include "builtin.h"
 #include "util/base/log.h"
 #include "util/base/sort.h"
-#include "util/base/text.h"
 #include "util/profile/input.h"
 #include "util/view/annotate.h"
 
@@ -96,19 +95,12 @@ static function_list find_functions(const struct annotate_command *command,
 	return functions;
 }
 
-static struct error *explain_no_function(const char *symbol, const struct profile *profile)
+static struct error *explain_no_function(const char *symbol)
 {
-	struct nearest nearest = { .word = symbol };
-
 	if (!symbol)
 		return error_new("no samples fell in a known function that the options select");
-	vec_for_each(frame, &profile->frames)
-		if (frame->name && strcmp(frame->name, symbol) != 0)
-			nearest_offer(&nearest, frame->name);
-
-	AUTO_FREE char *suggestion = nearest_suggestion(&nearest, "");
-
-	return error_new("no samples fell in a function named '%s'%s", symbol, suggestion);
+	return error_new("no program or library has samples in '%s'; give the name as perf report "
+			 "shows it. Kernel and JIT code cannot be annotated", symbol);
 }
 
 static struct error *show_function(struct output *out, const struct annotate_command *command,
@@ -145,7 +137,7 @@ static struct error *show_functions(struct output *out, const struct annotate_co
 		}
 	}
 	if (!shown)
-		return refusal ?: explain_no_function(command->symbol, profile);
+		return refusal ?: explain_no_function(command->symbol);
 	if (refusal)
 		log_warning("%s", refusal->message);
 	error_free(refusal);
@@ -159,7 +151,7 @@ struct error *cmd_annotate(char **argv)
 	CLEANUP(input_close) struct input input = {};
 
 	TRY(parse(&command, argv));
-	TRY(input_read(&input, &command.input, (struct profile_options){ .detail = ANNOTATION_DETAIL }));
+	TRY(input_read(&input, &command.input, (struct profile_options){ .detail = ANNOTATION_DETAIL, .only_function = command.symbol }));
 
 	struct error *error = show_functions(&out, &command, &input.profile);
 

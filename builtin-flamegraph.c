@@ -1,6 +1,5 @@
 #include "builtin.h"
 #include "util/base/log.h"
-#include "util/base/text.h"
 #include "util/capture/recorder.h"
 #include "util/profile/input.h"
 #include "util/view/flame.h"
@@ -87,28 +86,6 @@ static struct error *record(struct flamegraph_command *command, char **workload)
 	return recorder_run(&options, workload);
 }
 
-/* A name matches with or without its modifiers. */
-static struct error *choose_event(struct flame_side *side, const char *wanted)
-{
-	const struct channels *channels = &side->profile->channels;
-	CLEANUP(output_deinit) struct output known = output_for_memory();
-
-	for (side->channel = 0; side->channel < channels->all.count; side->channel++) {
-		const struct channel *channel = &channels->all.items[side->channel];
-
-		if (!channel->total.samples)
-			continue;
-		if (!wanted || (starts_with(channel->name, wanted) &&
-				strchr(":/", channel->name[strlen(wanted)])))
-			return NULL;
-		output_printf(&known, "%s%s", output_size(&known) ? ", " : "", channel->name);
-	}
-	if (!output_size(&known))
-		return error_new("%s has no samples to draw",
-				 side->profile->session->recording->name);
-	return error_new("there are no samples of '%s', only of %s", wanted, output_string(&known));
-}
-
 static void describe(struct output *title, const struct input *input, char **workload)
 {
 	for (char **word = workload; *word; word++)
@@ -138,7 +115,7 @@ static struct error *draw(struct flamegraph_command *command, char **workload)
 	if (input.sessions.count == 1)
 		detail |= DETAIL_TASK | DETAIL_TIME;
 	TRY(input_count(&input, (struct profile_options){ .detail = detail }));
-	TRY(choose_event(&side, command->shown_event));
+	TRY(profile_choose_channel(&input.profile, command->shown_event, &side.channel));
 	TRY(flame_write(&options, side));
 	input_warn(&input);
 	if (strcmp(options.path, "-") != 0)

@@ -25,6 +25,7 @@ static const struct {
 	{ "libiberty", "demangling" },
 	{ "libpfm4", "model-specific event names, loaded on demand" },
 	{ "libtraceevent", "tracepoint formats" },
+	{ "protobuf-c", "pprof profiles" },
 	{ "zlib", "checksums of debug files" },
 	{ "zstd", "compressed recordings" },
 };

@@ -15,6 +15,7 @@ builtin cmd_stat;
 builtin cmd_diff;
 builtin cmd_evlist;
 builtin cmd_flamegraph;
+builtin cmd_export;
 builtin cmd_inject;
 builtin cmd_list;
 builtin cmd_record;

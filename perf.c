@@ -25,6 +25,7 @@ static const struct command {
 	{ "diff", cmd_diff, "Show which functions changed between recordings, beyond the noise",
 	  true },
 	{ "evlist", cmd_evlist, "List the events in a recording", true },
+	{ "export", cmd_export, "Write a profile in the format of another tool", false },
 	{ "flamegraph", cmd_flamegraph, "Draw a recording or a command as a flame graph", false },
 	{ "help", cmd_help, "Show the options of a command", false },
 	{ "inject", cmd_inject, "Make a recording stand on its own, or fit to share", false },

@@ -204,6 +204,7 @@ ROWS: dict[str, Speed | Relative | Slowdown | Losses | Bandwidth | FileSize | Af
     "script-dwarf": Speed("script", DWARF, times_faster=3, theirs="script --no-inline"),
     "script-garbage": Speed("script", GARBAGE),
     "flamegraph": Speed("flamegraph -o -", DEEP, times_faster=10, theirs="script"),
+    "annotate": Speed("annotate --stdio -s variably_modified_type_p", FLAT, times_faster=5),
     "record-true": Speed("record -o scratch.data true", times_faster=10),
     "stat-true": Speed("stat true", times_faster=2),
     "record-slowdown-flat": Slowdown("-F 20000"),

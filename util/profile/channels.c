@@ -90,3 +90,16 @@ bool channel_names_match(const char *a, const char *b)
 
 	return length == length_without_precision(b) && !memcmp(a, b, length);
 }
+
+bool channel_is_cpu_clock(const struct channel *channel)
+{
+	const struct perf_event_attr *attr = &channel->event->attr;
+
+	return attr->type == PERF_TYPE_SOFTWARE &&
+	       (attr->config == PERF_COUNT_SW_CPU_CLOCK || attr->config == PERF_COUNT_SW_TASK_CLOCK);
+}
+
+bool channel_counts_time(const struct channel *channel)
+{
+	return channel_is_cpu_clock(channel) || starts_with(channel->name, BLOCKED_EVENT);
+}

@@ -7,6 +7,9 @@
 #include "util/data/recording.h"
 #include "util/profile/stacks.h"
 
+/* The event whose samples are time spent waiting. */
+#define BLOCKED_EVENT "offcpu-time"
+
 struct channel {
 	/* Safe to print. */
 	const char *name;
@@ -31,3 +34,6 @@ void channels_deinit(struct channels *channels);
 
 /* Whether two names are of one event. How precisely it was sampled makes no difference. */
 bool channel_names_match(const char *a, const char *b);
+/* Whether its periods are nanoseconds: on a CPU, and of any kind. */
+bool channel_is_cpu_clock(const struct channel *channel);
+bool channel_counts_time(const struct channel *channel);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "util/profile/callers.h"
+#include "util/profile/focus.h"
 #include "util/profile/leaves.h"
 #include "util/profile/profile.h"
 #include "util/unwind/chains.h"
@@ -33,6 +34,7 @@ struct counter {
 	/* With DETAIL_TIME, samples cannot be summed first, and wait here instead. */
 	struct tip timed[LEAF_BATCH_SIZE];
 	size_t timed_count;
+struct focus focus;
 };
 
 struct counter *counter_create(struct profile *profile);

@@ -6,8 +6,6 @@
 
 #include "util/profile/profile.h"
 
-/* The event whose samples are time spent waiting. */
-#define BLOCKED_EVENT "offcpu-time"
 #define FLAME_MAX_SIDES 2
 
 enum flame_kind {

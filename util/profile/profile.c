@@ -1,6 +1,7 @@
 #include "util/profile/profile.h"
 
 #include "util/base/progress.h"
+#include "util/base/text.h"
 #include "util/profile/counter.h"
 
 static void name_stacks(struct profile *profile, struct counter *counter)
@@ -79,6 +80,24 @@ u32 profile_own_frame(const struct profile *profile, u32 id)
 		for (u32 at = node->start + node->length; at > node->start; at--)
 			if (!profile->frames.items[tree->frames[at - 1]].is_inlined)
 				return tree->frames[at - 1];
+}
+
+struct error *profile_choose_channel(const struct profile *profile, const char *name, u32 *id)
+{
+	CLEANUP(output_deinit) struct output known = output_for_memory();
+
+	for (*id = 0; *id < profile->channels.all.count; ++*id) {
+		const struct channel *channel = &profile->channels.all.items[*id];
+
+		if (!channel->total.samples)
+			continue;
+		if (!name || (starts_with(channel->name, name) && strchr(":/", channel->name[strlen(name)])))
+			return NULL;
+		output_printf(&known, "%s%s", output_size(&known) ? ", " : "", channel->name);
+	}
+	if (!output_size(&known))
+		return error_new("%s has no samples to show", profile->session->recording->name);
+	return error_new("there are no samples of '%s', only of %s", name, output_string(&known));
 }
 
 bool profile_next_sampled(const struct profile *profile, u32 channel, struct sampled_frame *at)

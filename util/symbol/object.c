@@ -61,11 +61,6 @@ static void load_ksymbol(struct symbol_source *source, const struct object_spec 
 	symbol_table_index(&source->table, INNERMOST_WINS);
 }
 
-static bool is_elf(const struct object *object)
-{
-	return object->spec.kind == OBJECT_FILE || object->spec.kind == OBJECT_VDSO;
-}
-
 /* Only a file that is known to be the same, and is not stripped, can improve on stored names. */
 static bool has_symtab_on_disk(struct object *object)
 {
@@ -291,7 +286,7 @@ Elf *object_open_elf(struct object *object)
 {
 	CLEANUP(source_deinit) struct symbol_source scratch = { .pin = object->symbols->pin };
 
-	if (!is_elf(object))
+	if (!object_is_elf(object))
 		return NULL;
 	return source_open_elf(&scratch, &object->spec, &object->symbols->owner->context);
 }
@@ -300,7 +295,7 @@ Elf *object_open_debug_elf(struct object *object)
 {
 	AUTO_ELF Elf *elf = object_open_elf(object);
 
-	if (!is_elf(object))
+	if (!object_is_elf(object))
 		return NULL;
 	return source_open_debug(elf, &object->spec, &object->symbols->owner->context);
 }
@@ -312,7 +307,7 @@ static struct error *check_file(struct object *object, time_t recorded_at)
 	CLEANUP(source_deinit) struct symbol_source scratch = { .pin = object->symbols->pin };
 	struct stat status;
 
-	if (!is_elf(object))
+	if (!object_is_elf(object))
 		return error_new("the code of %s is not in a file", object->short_name);
 
 	AUTO_ELF Elf *elf = source_open_elf(&scratch, spec, context);
@@ -359,11 +354,27 @@ const char *object_symbol_name(struct object *object, const struct symbol *symbo
 				 !symbols->owner->context.options.no_demangle);
 }
 
+bool object_has_name(struct object *object, u64 object_addr, u32 size, const char *name)
+{
+	const struct symbol_table *table = &object_source(object)->table;
+
+	for (size_t i = symbol_table_range_from(table, object_addr);
+	     i < table->ranges.count && MAX(table->ranges.items[i].start, object_addr) - object_addr < size; i++) {
+		const struct symbol *symbol = &table->symbols.items[table->ranges.items[i].symbol];
+
+		/* The names of stripped code are many, and cost more to make than to rule out. */
+		if ((!symbol->is_unnamed || starts_with(name, UNNAMED_PREFIX)) &&
+		    !strcmp(object_symbol_name(object, symbol), name))
+			return true;
+	}
+	return false;
+}
+
 struct source_frames object_find_source(struct object *object, u64 object_addr)
 {
 	struct symbol_source *source = object_source(object);
 
-	if (source->is_stored || !is_elf(object))
+	if (source->is_stored || !object_is_elf(object))
 		return line_table_find(&source->lines, object_addr);
 	if (!source->debug_info)
 		source->debug_info =

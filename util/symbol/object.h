@@ -73,6 +73,11 @@ struct object {
 	struct object_symbols *symbols;
 };
 
+static inline bool object_is_elf(const struct object *object)
+{
+	return object->spec.kind == OBJECT_FILE || object->spec.kind == OBJECT_VDSO;
+}
+
 struct objects;
 
 /* `kernel_release` is the recording's, or NULL. Fails if a path in the options is unusable. */
@@ -118,6 +123,9 @@ void object_prefetch(struct object *object);
 const struct symbol *object_find_symbol(struct object *object, u64 object_addr);
 /* Demangled, without parameters, and safe to print. Worked out once for each symbol. */
 const char *object_symbol_name(struct object *object, const struct symbol *symbol);
+
+/* Whether a symbol of that name holds any of `size` addresses from `object_addr` on. */
+bool object_has_name(struct object *object, u64 object_addr, u32 size, const char *name);
 
 /* Warns, once each, of the objects that were looked into but whose files were not the recorded. */
 void objects_warn(struct objects *objects);

@@ -11,6 +11,7 @@ enum symbol_binding {
 };
 
 #define SYMBOL_INDEX_BITS 25
+#define UNNAMED_PREFIX "fun_"
 
 struct symbol {
 	/* An object address. */

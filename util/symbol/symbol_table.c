@@ -191,16 +191,34 @@ void symbol_table_deinit(struct symbol_table *table)
 	*table = (struct symbol_table){};
 }
 
+/* The last range that starts at or before the address, or else the first. There must be one. */
+static ALWAYS_INLINE const struct symbol_range *nearest_range(const struct symbol_table *table, u64 addr)
+{
+const u32 *bucket = &table->buckets[bucket_of(table, addr)];
+	const struct symbol_range *range = &table->ranges.items[bucket[0]];
+
+	for (u32 count = bucket[1] - bucket[0] + 1; count > 1; count -= count / 2)
+		range += range[count / 2].start <= addr ? count / 2 : 0;
+	return range;
+}
+
+size_t symbol_table_range_from(const struct symbol_table *table, u64 addr)
+{
+	if (!table->buckets)
+		return table->ranges.count;
+
+	const struct symbol_range *range = nearest_range(table, addr);
+
+	return (size_t)(range - table->ranges.items) + (range->start + range->size <= addr);
+}
+
 const struct symbol_range *symbol_table_find_range(const struct symbol_table *table, u64 addr)
 {
 	if (!table->buckets)
 		return NULL;
 
-	const u32 *bucket = &table->buckets[bucket_of(table, addr)];
-	const struct symbol_range *range = &table->ranges.items[bucket[0]];
+	const struct symbol_range *range = nearest_range(table, addr);
 
-	for (u32 count = bucket[1] - bucket[0] + 1; count > 1; count -= count / 2)
-		range += range[count / 2].start <= addr ? count / 2 : 0;
 	return addr - range->start < range->size ? range : NULL;
 }
 
@@ -237,7 +255,7 @@ static const char *choose_name(struct symbol_table *table, const struct symbol *
 {
 
 	if (symbol->is_unnamed)
-		return arena_printf(&table->names, "fun_%" PRIx64, symbol->start);
+		return arena_printf(&table->names, UNNAMED_PREFIX "%" PRIx64, symbol->start);
 
 	CLEANUP(output_deinit) struct output best = output_for_memory();
 	CLEANUP(output_deinit) struct output other = output_for_memory();

@@ -52,6 +52,8 @@ void symbol_table_index(struct symbol_table *table, enum overlap_rule rule);
 void symbol_table_index_ranges(struct symbol_table *table);
 void symbol_table_deinit(struct symbol_table *table);
 
+/* The index of the first range that holds the address or lies after it. */
+size_t symbol_table_range_from(const struct symbol_table *table, u64 addr);
 const struct symbol_range *symbol_table_find_range(const struct symbol_table *table, u64 addr);
 const struct symbol *symbol_table_find(const struct symbol_table *table, u64 addr);
 /* The best of the symbol's names, safe to print. One thread at a time may ask. */

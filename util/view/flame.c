@@ -21,16 +21,6 @@ const struct flame_color flame_change_colors[] = {
 	{ "more", 0xe2e2e0, 0xf4695c },
 };
 
-bool flame_counts_time(struct flame_side side)
-{
-	const struct channel *channel = flame_channel(side);
-	u64 config = channel->event->attr.config;
-
-	return starts_with(channel->name, BLOCKED_EVENT) ||
-	       (channel->event->attr.type == PERF_TYPE_SOFTWARE &&
-		(config == PERF_COUNT_SW_CPU_CLOCK || config == PERF_COUNT_SW_TASK_CLOCK));
-}
-
 void flame_output_markup(struct output *out, const char *text, size_t length)
 {
 	for (const char *end = text + length; text < end; text++) {

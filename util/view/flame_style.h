@@ -30,8 +30,6 @@ static inline const struct channel *flame_channel(struct flame_side side)
 	return &side.profile->channels.all.items[side.channel];
 }
 
-/* Whether periods are nanoseconds. */
-bool flame_counts_time(struct flame_side side);
 /* As the content of an HTML or XML element. */
 void flame_output_markup(struct output *out, const char *text, size_t length);
 

@@ -34,6 +34,15 @@ static inline void json_set_string(json_object *object, const char *key, const c
 	json_set(object, key, json_object_new_string(value));
 }
 
+/* Prints one string, for documents that are too large to build. */
+static inline void json_quote(struct output *out, const char *text)
+{
+	json_object *string = xcheck(json_object_new_string(text));
+
+	output_str(out, xcheck((void *)json_object_to_json_string(string)));
+	json_object_put(string);
+}
+
 /* Prints a document and frees it. */
 static inline void json_print(struct output *out, json_object *document)
 {
