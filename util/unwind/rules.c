@@ -146,12 +146,23 @@ static struct rule make_file_rule(struct code_file *file, const struct arch *arc
 	return (struct rule){ .kind = RULE_FRAME_POINTER };
 }
 
-static bool runs_java(const struct address_space *space)
+bool object_is_python(const struct object *object)
 {
-	vec_for_each(map, &space->maps)
+	return starts_with(object->short_name, "python") ||
+	       starts_with(object->short_name, "libpython");
+}
+
+static enum rule_kind jit_rule_kind(const struct address_space *space)
+{
+	enum rule_kind kind = RULE_FRAME_POINTER;
+
+	vec_for_each(map, &space->maps) {
 		if (starts_with(map->object->short_name, "libjvm.so"))
-			return true;
-	return false;
+			return RULE_JAVA;
+		if (object_is_python(map->object))
+			kind = RULE_PYTHON;
+	}
+	return kind;
 }
 
 static struct rule make_rule(struct rules *rules, const struct address_space *space,
@@ -163,7 +174,7 @@ static struct rule make_rule(struct rules *rules, const struct address_space *sp
 		return make_file_rule(file, rules->arch, object_addr);
 	/* A JIT that never has its code writable and executable at once maps a memfd twice. */
 	if (object->spec.kind == OBJECT_JIT || starts_with(object->spec.path, "/memfd:"))
-		return (struct rule){ .kind = runs_java(space) ? RULE_JAVA : RULE_FRAME_POINTER };
+		return (struct rule){ .kind = jit_rule_kind(space) };
 	return (struct rule){ .kind = object->spec.kind == OBJECT_DATA ? RULE_NOT_CODE
 								       : RULE_UNKNOWN };
 }

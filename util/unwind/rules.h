@@ -24,6 +24,8 @@ enum rule_kind {
 	RULE_FRAME_POINTER,
 	/* The same for a JVM's code, which may not keep the frame pointer. */
 	RULE_JAVA,
+	/* The same in a Python process, where it may be a trampoline of -X perf. */
+	RULE_PYTHON,
 	/*
 	 * The same for Go and a program's entry code, where a frame pointer of 0 marks the
 	 * outermost frame. cfa_offset is from sp, or 0 if it is not known.
@@ -102,5 +104,6 @@ static ALWAYS_INLINE struct rule rules_find(struct rules *rules, struct address_
 
 /* The whole CFI of an address, or NULL. It lasts as long as the rules. */
 Dwarf_Frame *rules_find_cfi(struct rules *rules, struct address_space *space, u64 runtime_addr);
+bool object_is_python(const struct object *object);
 /* Whether this is the C library's code that calls `main` or a thread's function. */
 bool rules_is_starter(struct rules *rules, struct address_space *space, u64 runtime_addr);

@@ -114,6 +114,26 @@ static NOINLINE bool skips_java_frames(const struct walk *walk, u64 sp, u64 fp)
 	return false;
 }
 
+/*
+ * On x86-64, Python 3.12 and 3.13 call the interpreter through trampolines that align the stack by
+ * one word and keep no frame pointer. One is known by having the interpreter on both sides.
+ */
+static bool is_python_trampoline(const struct walk *walk, const struct frame *frame)
+{
+	struct address_space *space = walk->input->space;
+	u64 return_addr;
+
+	if (frame->is_interrupted || frame->fp == frame->sp || walk->arch->link_register ||
+	    !stack_read(&walk->input->stack, frame->sp + WORD, &return_addr))
+		return false;
+
+	const struct map *callee = address_space_find(space, walk->frames[walk->count - 2]);
+	const struct map *caller = address_space_find(space, return_addr);
+
+	return callee && caller && callee->object == caller->object &&
+	       object_is_python(callee->object);
+}
+
 static ALWAYS_INLINE enum outcome step_by_frame_pointer(const struct walk *walk,
 							struct frame *frame)
 {
@@ -188,6 +208,11 @@ static NOINLINE enum outcome step_rarely(struct walk *walk, struct frame *frame,
 		return skips_java_frames(walk, frame->sp, frame->fp)
 			       ? CUT
 			       : step_by_frame_pointer(walk, frame);
+	case RULE_PYTHON:
+		return is_python_trampoline(walk, frame)
+			       ? step_by_rule(walk, frame,
+					      (struct rule){ RULE_FROM_SP, 2 * WORD, -WORD, 0 })
+			       : step_by_frame_pointer(walk, frame);
 	case RULE_FRAME_POINTER:
 		return step_by_frame_pointer(walk, frame);
 	case RULE_TERMINATED_CHAIN:
@@ -203,7 +228,7 @@ static NOINLINE enum outcome step_rarely(struct walk *walk, struct frame *frame,
 
 static bool keeps_frame_record(const struct arch *arch, struct rule rule)
 {
-	if (rule.kind == RULE_FRAME_POINTER || rule.kind == RULE_JAVA ||
+	if (rule.kind == RULE_FRAME_POINTER || rule.kind == RULE_JAVA || rule.kind == RULE_PYTHON ||
 	    rule.kind == RULE_TERMINATED_CHAIN)
 		return true;
 	/* Beside a link register the record may lie anywhere in the frame, and the CFA be from sp.
