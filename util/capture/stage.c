@@ -64,7 +64,7 @@ static ALWAYS_INLINE bool add_hit(struct stage *stage, struct address_space *spa
 {
 	const struct map *map = address_space_find(space, runtime_addr);
 
-	if (map)
+	if (map && map->object->spec.kind != OBJECT_DATA)
 		hits_add(&stage->hits, map->object, runtime_addr - map->bias, is_return);
 	return map;
 }
@@ -84,12 +84,26 @@ static void add_chain_hits(struct stage *stage, struct thread *thread, struct ch
 	}
 }
 
-/* A branch does not say whose code its ends are in. */
-static void add_branch_hit(struct stage *stage, struct thread *thread, u64 runtime_addr)
+/* For the ends of a branch and the address of a fault, which do not say whose code they are in. */
+static void add_hit_anywhere(struct stage *stage, struct thread *thread, u64 runtime_addr)
 {
 	if (!add_hit(stage, tasks_space(stage->tasks, thread, PERF_RECORD_MISC_USER), runtime_addr,
 		     false))
 		add_hit(stage, &stage->tasks->kernel, runtime_addr, false);
+}
+
+/* A tracepoint's format may print any of its words as a kernel function, with %ps. */
+static void add_field_hits(struct stage *stage, const struct sample *sample)
+{
+	for (size_t at = 0; at + sizeof(u64) <= sample->raw_size; at += sizeof(u64)) {
+		u64 word = load_u64(sample->raw + at, false);
+		const struct map *map =
+			(s64)word < 0 ? address_space_find(&stage->tasks->kernel, word) : NULL;
+
+		/* The map of a kernel that hides its addresses starts at 0 and holds every word. */
+		if (map && map->start)
+			hits_add(&stage->hits, map->object, word - map->bias, false);
+	}
 }
 
 static void add_sample_hits(struct stage *stage, struct thread *thread, const struct record *record,
@@ -100,9 +114,13 @@ static void add_sample_hits(struct stage *stage, struct thread *thread, const st
 	add_hit(stage, tasks_space(stage->tasks, thread, record_cpumode(record)), sample->ip,
 		false);
 	add_chain_hits(stage, thread, chain);
+	add_field_hits(stage, sample);
+	if (record->event->attr.sample_type & PERF_SAMPLE_ADDR &&
+	    attr_counts_page_faults(&record->event->attr))
+		add_hit_anywhere(stage, thread, sample->extras.addr);
 	for (size_t i = 0; i < sample->branch_count; i++) {
-		add_branch_hit(stage, thread, sample->branches[i].from);
-		add_branch_hit(stage, thread, sample->branches[i].to);
+		add_hit_anywhere(stage, thread, sample->branches[i].from);
+		add_hit_anywhere(stage, thread, sample->branches[i].to);
 	}
 }
 

@@ -133,3 +133,10 @@ const char *recording_generic_name(const struct recording *recording,
 bool recording_has_field(const struct recording *recording, u64 sample_type);
 /* Without times on maps and names, only the stored order tells which samples they apply to. */
 bool recording_has_times(const struct recording *recording);
+
+static inline bool attr_counts_page_faults(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_PAGE_FAULTS ||
+						    attr->config == PERF_COUNT_SW_PAGE_FAULTS_MIN ||
+						    attr->config == PERF_COUNT_SW_PAGE_FAULTS_MAJ);
+}

@@ -105,18 +105,11 @@ static void print_trace(struct script_line *line)
 				 (struct raw_data){ sample->raw, sample->raw_size });
 }
 
-static bool counts_page_faults(const struct perf_event_attr *attr)
-{
-	return attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_PAGE_FAULTS ||
-						    attr->config == PERF_COUNT_SW_PAGE_FAULTS_MIN ||
-						    attr->config == PERF_COUNT_SW_PAGE_FAULTS_MAJ);
-}
-
 /* As in Linux perf, only the address of a page fault is named. */
 static void print_addr(struct script_line *line)
 {
 	u64 addr = line->record->sample.extras.addr;
-	bool named = counts_page_faults(&line->record->event->attr);
+	bool named = attr_counts_page_faults(&line->record->event->attr);
 
 	frame_hold_address(&line->frames, named ? line_find_map(line, addr) : NULL, addr,
 			   named ? line->layout->fields & ~FIELD(SRCLINE) : 0);
