@@ -168,3 +168,19 @@ embed() { "$PERF" inject --embed -i perf.data -o stored && mv stored perf.data; 
 		grep -cE 'hidden|_start|frame_dummy|@plt.*puts')" 0
 	assert_contains "$("$PERF" script -F ip,dso 2>/dev/null)" /demo
 }
+
+@test "a return address that the kernel made up, at the start of a function, keeps its line" {
+	printf '%s\n' 'int main(void) { return 0; } __asm__(".skip 64");' \
+		'int made_up(void) { return 1; }' >demo.c
+	cc -g -fno-toplevel-reorder -o demo demo.c
+	mkdata <<-END
+		event cycles sample=ip,tid,time,period,callchain
+		default pid=10
+		mmap2 start=0x100000 size=0x100000 path=$PWD/demo
+		sample ip=0x10 chain=user,0x10,$((0x100000 + $(offset demo made_up)))
+	END
+	before=$("$PERF" report --stdio -g none --children --sort sym,srcline | squeeze)
+	assert_contains "$before" demo.c:2
+	embed
+	assert_equal "$("$PERF" report --stdio -g none --children --sort sym,srcline | squeeze)" "$before"
+}

@@ -11,6 +11,7 @@
 #include "util/symbol/stored_read.h"
 
 #define MAX_LISTED_PROBLEMS 5
+#define PIN_COPY_ROOM ((size_t)128 << 20)
 
 struct object_symbols {
 	/* First, so that a job leads back here. */
@@ -24,8 +25,8 @@ struct object_symbols {
 	struct objects *owner;
 	/* For a module, the kernel whose kallsyms lists it. */
 	struct object *kernel;
-/* NULL until object_on_disk needs one that ignores the stored names. */
-struct object *on_disk;
+	/* NULL until object_on_disk needs one that ignores the stored names. */
+	struct object *on_disk;
 };
 
 struct objects {
@@ -38,6 +39,8 @@ struct objects {
 	/* For modules: the last kernel added, and until then one that nothing is known about. */
 	struct object *kernel;
 	struct object *unknown_kernel;
+	/* The bytes that pins may still copy. */
+	size_t copy_room;
 	struct arena arena;
 };
 
@@ -197,6 +200,7 @@ struct error *objects_create(const struct symbol_options *options, const char *k
 	context->options.kallsyms = copy_or_null(&objects->arena, options->kallsyms);
 	context->kernel_release = copy_or_null(&objects->arena, kernel_release);
 	context->cache_folder = find_cache_folder(&objects->arena);
+	objects->copy_room = PIN_COPY_ROOM;
 	load_queue_init(&objects->queue, load);
 	objects->unknown_kernel = object_create(objects, &unknown_kernel, NO_ID);
 	*created = objects;
@@ -211,8 +215,8 @@ void objects_destroy(struct objects *objects)
 	load_queue_deinit(&objects->queue);
 	vec_for_each(object, &objects->all) {
 		source_deinit(&(*object)->symbols->source);
-if ((*object)->symbols->on_disk)
-source_deinit(&(*object)->symbols->on_disk->symbols->source);
+		if ((*object)->symbols->on_disk)
+			source_deinit(&(*object)->symbols->on_disk->symbols->source);
 		pin_destroy((*object)->symbols->pin);
 	}
 	source_deinit(&objects->unknown_kernel->symbols->source);
@@ -264,10 +268,12 @@ void object_pin(struct object *object, s32 pid, u64 start, u64 end)
 {
 	struct object_symbols *symbols = object->symbols;
 
+	if (symbols->pin && object->spec.kind == OBJECT_FILE)
+		pin_look_for_rival(symbols->pin, &object->spec, pid);
 	if (symbols->pin)
 		return;
 	if (object->spec.kind == OBJECT_FILE)
-		symbols->pin = pin_file(&object->spec, pid, start, end);
+		symbols->pin = pin_file(&object->spec, pid, start, end, &symbols->owner->copy_room);
 	else if (object->spec.kind == OBJECT_JIT)
 		symbols->pin = pin_jit(&object->spec, pid);
 }
@@ -318,7 +324,9 @@ static struct error *check_file(struct object *object, time_t recorded_at)
 		return error_new("%s is not an ELF file", spec->path);
 	if (recorded_at && !spec->build_id.size && !*context->options.symfs &&
 	    !stat(spec->path, &status) && status.st_mtime > recorded_at)
-		return error_new("%s: it has changed since the recording (it is newer, and there is no build-id to compare; --symfs / uses it anyway)", spec->path);
+		return error_new("%s: it has changed since the recording (it is newer, and there "
+				 "is no build-id to compare; --symfs / uses it anyway)",
+				 spec->path);
 	return NULL;
 }
 

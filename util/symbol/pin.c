@@ -14,6 +14,9 @@
 #include "util/base/text.h"
 #include "util/symbol/build_id_read.h"
 
+/* A copy holds up the records behind it, and takes memory until the recording ends. */
+#define MAX_COPY_SIZE ((size_t)64 << 20)
+
 /* A second mapping of the image, for one handle. */
 struct view {
 	char *bytes;
@@ -25,6 +28,8 @@ struct pin {
 	char *image;
 	size_t size;
 	struct build_id build_id;
+	struct timespec modified;
+	bool has_rival;
 	_Atomic(struct view *) views;
 
 	/* A runtime's file: its path as the process sees it, and what could be opened, or -1. */
@@ -80,8 +85,19 @@ static void catch_bus_errors(void)
 	sigaction(SIGBUS, &action, NULL);
 }
 
-/* Frees the path. */
-static struct pin *pin_path(char *owned_path, const struct build_id *wanted)
+/* Shared, so that mremap can make views of it. */
+static char *copy_file(int fd, size_t size)
+{
+	char *copy = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+
+	if (copy == MAP_FAILED || pread(fd, copy, size, 0) == (ssize_t)size)
+		return copy;
+	munmap(copy, size);
+	return MAP_FAILED;
+}
+
+/* Frees the path. A file that fits in `room` is copied, and takes its size from it. */
+static struct pin *pin_path(char *owned_path, const struct build_id *wanted, size_t *room)
 {
 	AUTO_FREE char *path = owned_path;
 	AUTO_CLOSE int fd = open_regular(path);
@@ -91,7 +107,8 @@ static struct pin *pin_path(char *owned_path, const struct build_id *wanted)
 		return NULL;
 
 	size_t size = (size_t)status.st_size;
-	char *image = mmap(NULL, size, PROT_READ, MAP_SHARED, fd, 0);
+	bool copies = room && size <= MIN(*room, MAX_COPY_SIZE);
+	char *image = copies ? copy_file(fd, size) : mmap(NULL, size, PROT_READ, MAP_SHARED, fd, 0);
 
 	if (image == MAP_FAILED)
 		return NULL;
@@ -111,25 +128,63 @@ static struct pin *pin_path(char *owned_path, const struct build_id *wanted)
 	pin->image = image;
 	pin->size = size;
 	pin->build_id = id;
+	pin->modified = status.st_mtim;
+	if (copies)
+		*room -= size;
 	return pin;
 }
 
-struct pin *pin_file(const struct object_spec *spec, s32 pid, u64 start, u64 end)
+/* A package manager renames new files over the old ones, which a mapping survives. */
+static bool is_packaged(const char *path)
+{
+	return starts_with(path, "/lib") ||
+	       (starts_with(path, "/usr/") && !starts_with(path, "/usr/local/"));
+}
+
+struct pin *pin_file(const struct object_spec *spec, s32 pid, u64 start, u64 end, size_t *copy_room)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 
 	pthread_once(&once, catch_bus_errors);
 
 	const struct build_id *id = &spec->build_id;
-	struct pin *pin = pin_path(xasprintf("/proc/%d/root%s", pid, spec->path), id);
+	size_t *room = is_packaged(spec->path) ? NULL : copy_room;
+	struct pin *pin = pin_path(xasprintf("/proc/%d/root%s", pid, spec->path), id, room);
 
 	/* These two reach deleted files, but lead to another file once the process has moved on. */
 	if (!pin && (id->size || ends_with(spec->path, DELETED_SUFFIX)))
 		pin = pin_path(
-			xasprintf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, pid, start, end), id);
+			xasprintf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, pid, start, end), id,
+			room);
 	if (!pin && id->size)
-		pin = pin_path(xasprintf("/proc/%d/exe", pid), id);
-	return pin ?: pin_path(xstrdup(spec->path), id);
+		pin = pin_path(xasprintf("/proc/%d/exe", pid), id, room);
+	return pin ?: pin_path(xstrdup(spec->path), id, room);
+}
+
+void pin_look_for_rival(struct pin *pin, const struct object_spec *spec, s32 pid)
+{
+	if (spec->build_id.size || pin->has_rival)
+		return;
+
+	AUTO_FREE char *path = xasprintf("/proc/%d/root%s", pid, spec->path);
+	struct stat status;
+
+	if (stat(path, &status) ||
+	    ((size_t)status.st_size == pin->size &&
+	     !memcmp(&status.st_mtim, &pin->modified, sizeof(pin->modified))))
+		return;
+
+	struct pin *other = pin_path(TAKE(path), &spec->build_id, NULL);
+
+	pin->has_rival = other && (other->size != pin->size ||
+				   memcmp(other->image, pin->image, pin->size) != 0);
+	pin->modified = status.st_mtim;
+	pin_destroy(other);
+}
+
+bool pin_has_rival(const struct pin *pin)
+{
+	return pin && pin->has_rival;
 }
 
 bool pin_is_spoiled(const struct pin *pin)

@@ -1,7 +1,8 @@
 /*
  * Holds on to what a running process has mapped, so that it can still be read when the file has
  * been deleted or the process's container has gone. A program or library is held as a mapping,
- * which costs no descriptor. A runtime's map or dump is still growing, so it is held open.
+ * which costs no descriptor, or as a copy if it might be overwritten in place. A runtime's map or
+ * dump is still growing, so it is held open.
  */
 #pragma once
 
@@ -12,8 +13,16 @@
 
 struct pin;
 
-/* NULL unless a regular ELF file with the spec's build-id can be reached. It takes SIGBUS. */
-struct pin *pin_file(const struct object_spec *spec, s32 pid, u64 start, u64 end);
+/*
+ * NULL unless a regular ELF file with the spec's build-id can be reached. It takes SIGBUS. A copy
+ * takes its size from `copy_room`.
+ */
+struct pin *pin_file(const struct object_spec *spec, s32 pid, u64 start, u64 end,
+		     size_t *copy_room);
+/* For each later mapping: without a build-id, two files at one path pass for one object. */
+void pin_look_for_rival(struct pin *pin, const struct object_spec *spec, s32 pid);
+/* `pin` may be NULL. */
+bool pin_has_rival(const struct pin *pin);
 /* Never NULL. The file need not exist yet. */
 struct pin *pin_jit(const struct object_spec *spec, s32 pid);
 void pin_destroy(struct pin *pin);

@@ -102,7 +102,8 @@ static void want(struct encoder *encoder, u64 addr, bool is_return)
 {
 	if (is_return)
 		vec_push(&encoder->wanted, { addr - 1, false });
-	vec_push(&encoder->wanted, { addr, is_return });
+	vec_push(&encoder->wanted,
+		 { addr, is_return && object_find_symbol(encoder->object, addr - 1) });
 }
 
 /* Hits carry no time, so every function that was ever at a runtime address is kept. */
@@ -270,20 +271,33 @@ static void output_compressed(struct output *out, const struct output *block)
 	output_sized(out, bytes, MAX(used, size / STORED_MAX_RATIO + 1));
 }
 
-static void write_entry(struct encoder *encoder, struct output *entry)
+/* An empty entry keeps readers from trusting a file on disk that has no build-id. */
+static void write_entry(struct encoder *encoder, struct output *entry, bool even_if_empty)
 {
 	const struct object_spec *spec = &encoder->object->spec;
 	CLEANUP(output_deinit) struct output block = output_for_memory();
 	AUTO_FREE char *path = rewrite(encoder->rewriter, spec->path);
 
 	write_block(encoder, &block);
-	if (!output_size(&block))
+	if (!output_size(&block) && !even_if_empty)
 		return;
 	output_varint(entry, stored_kind_of(spec));
 	output_varint(entry, (u32)spec->pid);
 	output_sized(entry, spec->build_id.bytes, spec->build_id.size);
 	output_bytes(entry, path, strlen(path) + 1);
 	output_compressed(entry, &block);
+}
+
+/* Why the source's names may not be those of the code that ran, or NULL. */
+static const char *find_doubt(const struct symbol_source *source)
+{
+	if (pin_has_rival(source->pin))
+		return "two different files ran from that path; link with --build-id to tell them "
+		       "apart";
+	/* The symbols may have been loaded earlier, and point into what has been overwritten. */
+	if (source->elf_is_pinned && pin_is_spoiled(source->pin))
+		return "it was overwritten in place";
+	return NULL;
 }
 
 static void run_job(void *context, size_t index, size_t worker)
@@ -294,11 +308,12 @@ static void run_job(void *context, size_t index, size_t worker)
 				   .object = job->object,
 				   .source = object_source(job->object) };
 
-	/* The symbols may have been loaded earlier, and point into what has been overwritten. */
-	if (encoder.source->elf_is_pinned && pin_is_spoiled(encoder.source->pin)) {
-		source_complain(encoder.source, "no symbols for %s: it was overwritten in place",
-				job->object->spec.path);
+	const char *doubt = find_doubt(encoder.source);
+
+	if (doubt) {
+		source_complain(encoder.source, NO_SYMBOLS "%s: %s", job->object->spec.path, doubt);
 		encoder.source->problem_is_minor = false;
+		write_entry(&encoder, &job->entry, true);
 		return;
 	}
 	vec_for_each(hit, &job->hits)
@@ -306,7 +321,7 @@ static void run_job(void *context, size_t index, size_t worker)
 	if (job->runtime_hits)
 		want_runtime_hits(&encoder, job->runtime_hits);
 	sort_by_key(encoder.wanted.items, encoder.wanted.count);
-	write_entry(&encoder, &job->entry);
+	write_entry(&encoder, &job->entry, false);
 	vec_deinit(&encoder.wanted);
 	strings_deinit(&encoder.strings);
 	intern_deinit(&encoder.seen);

@@ -93,8 +93,9 @@ const struct stored_block *stored_index_find(const struct stored_index *index,
 	/* Where mappings carry no build-ids, the recorder lists them only after the names. */
 	if (number == NO_ID)
 		number = find_key(index, spec, (struct build_id){});
-	return number != NO_ID && index->blocks.items[number].size ? &index->blocks.items[number]
-								   : NULL;
+	return number != NO_ID && index->blocks.items[number].compressed.at
+		       ? &index->blocks.items[number]
+		       : NULL;
 }
 
 static u64 take_at_most(struct decoder *decoder, struct cursor *part, u64 limit)
