@@ -56,12 +56,15 @@ static struct build_id read_build_id(const struct mmap2_fields *map, const char 
 	AUTO_FREE char *mapped = xasprintf("/proc/%u/map_files/%" PRIx64 "-%" PRIx64, map->tid,
 					   map->start, map->start + map->size);
 	AUTO_FREE char *named = xasprintf("/proc/%u/root%s", map->tid, path);
+	AUTO_FREE char *program = xasprintf("/proc/%u/exe", map->tid);
 	struct stat status;
 
 	if (!stat(mapped, &status))
 		return build_id_of_file(mapped);
 	if (!stat(named, &status) && status.st_ino == map->inode)
 		return build_id_of_file(named);
+	if (!stat(program, &status) && status.st_ino == map->inode)
+		return build_id_of_file(program);
 	return (struct build_id){};
 }
 
