@@ -130,6 +130,39 @@ load record
 	assert_contains "$(stacks data)" "heavy b a main"
 }
 
+@test "so does one that is overwritten in place" {
+	"$PERF" record -g -o data sh -c \
+		"cp '$SPINNERS' program; ./program 1 200; cp '$SPLIT' program; ./program 200; : >program"
+	assert_whole data
+	assert_contains "$(stacks data)" "heavy b a main"
+}
+
+@test "two builds without build-ids at one path lend each other no names" {
+	for name in one two; do
+		echo "void $name(void) { for (volatile int i = 0; i < 100000000; i++); } int main(void) { $name(); }" |
+			cc -x c -Wl,--build-id=none -o "$name" -
+	done
+	run -0 "$PERF" record -o data sh -c 'cp one program; ./program; cp two program; ./program'
+	assert_contains "$output" "link with --build-id"
+	run -0 "$PERF" script -i data -F ip,sym,dso
+	assert_equal "$(awk '/program/ { print $2 }' <<<"$output" | sort -u)" "[unknown]"
+	assert_lacks "$output" damaged
+
+	"$PERF" record -o data sh -c 'cp one program; ./program; cp one program; ./program'
+	assert_contains "$("$PERF" script -i data -F ip,sym)" " one"
+}
+
+@test "an ordinary user attaches to a program that has been deleted" {
+	cp "$SPLIT" program
+	# shellcheck disable=SC2016
+	as_user sh -c './program 60000 3>&- & trap "kill $!" EXIT
+		until grep -qx program /proc/$!/comm && grep -q libc /proc/$!/maps; do sleep 0.05; done
+		rm -f program
+		"$0" record -g -o data -p $! sleep 0.5' "$PERF"
+	chown "$EUID" data
+	assert_contains "$(stacks data)" "heavy b a main"
+}
+
 @test "a container is named and unwound after it has gone" {
 	need_root
 	mkdir private
@@ -159,4 +192,29 @@ load record
 	run -0 --separate-stderr "$PERF" script -i data -F ip,sym
 	assert_equal "${stderr?}" ""
 	assert_contains "$output" "${name:0:100}"
+}
+
+@test "the kernel functions in a tracepoint's fields are stored" {
+	need_tracepoints
+	"$PERF" record -e timer:hrtimer_start -o data sleep 0.01
+	assert_contains "$("$PERF" script -i data)" function=hrtimer_wakeup
+}
+
+@test "the function that a page fault touched is stored" {
+	cc -x c -O1 -o program - <<-'END'
+		__asm__(".text; .skip 1 << 20; .type far, @function; far: .skip 16; .size far, 16; .skip 1 << 20");
+		extern const volatile char far[];
+		int main(void) { return far[0]; }
+	END
+	"$PERF" record -e page-faults:u -c 1 -d -o data ./program
+	rm program
+	assert_matches "$("$PERF" script -i data -F addr,ip,sym)" ' far .* main'
+}
+
+@test "stacks that end in a file which has gone are not blamed on their depth" {
+	cp "$SPINNERS" program
+	"$PERF" record -g --keep-stacks -e cpu-clock:u -F 200 -o - ./program 1 100 >data
+	rm program
+	assert_matches "$("$PERF" report -i data --stdio 2>/dev/null)" \
+		'truncated in program .*its file could not be read'
 }

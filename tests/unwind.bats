@@ -152,6 +152,16 @@ check_linker() {
 	assert_stacks spin "$MAIN compile_and_run [^ ]+ spin"
 }
 
+@test "a walk goes through Python's trampolines, and the report sees its functions" {
+	python3.12 -X perf -c '' 2>/dev/null || skip "needs python3.12"
+	record python3.12 -X perf -c $'def hot():\n for i in range(5000000): pass\ndef outer(): hot()\nouter()'
+	rm -f "/tmp/perf-$("$PERF" script -F pid -G | awk 'END { print $1 }').map"
+	assert_contains "$("$PERF" script -F ip,sym)" 'py::outer:<string>'
+	run -0 "$PERF" report --stdio --no-children -g none
+	assert_between "$(awk '{ print $3 }' <<<"${lines[0]}")" 95 100
+	assert_lacks "$output" "cannot be seen"
+}
+
 @test "a goroutine's stack is whole, leaf and all" {
 	need_program go
 	cat >chain.go <<-'END'

@@ -2,6 +2,7 @@
 
 #include "util/base/text.h"
 #include "util/data/chain.h"
+#include "util/symbol/source.h"
 
 static const struct runtime runtimes[] = {
 	{ "Java",
@@ -112,6 +113,12 @@ static void judge_stacks(const struct tally *tally, u32 id, const struct object 
 		judge_stacks(tally, child, culprit, is_cut);
 }
 
+static bool is_gone(const struct profile *profile, const struct object *object)
+{
+	return object && object->spec.kind == OBJECT_FILE &&
+	       object_source(objects_at(profile->session->objects, object->id))->problem;
+}
+
 static void measure_whole(const struct profile *profile, struct quality *quality)
 {
 	const struct stack_tree *tree = &profile->tree;
@@ -138,12 +145,33 @@ static void measure_whole(const struct profile *profile, struct quality *quality
 				judge_stacks(&tally, id, NULL, false);
 	}
 	tally_finish(&tally);
+	quality->culprit_is_gone = quality->whole.culprits[0].samples &&
+				   is_gone(profile, quality->whole.culprits[0].object);
 }
 
 static bool runtime_owns(const struct runtime *runtime, const struct object *object)
 {
 	return starts_with(object->short_name, runtime->objects[0]) ||
 	       starts_with(object->short_name, runtime->objects[1]);
+}
+
+static bool names_jit_code(const struct profile *profile)
+{
+	const struct objects *objects = profile->session->objects;
+
+	vec_for_each(frame, &profile->frames)
+		if (!frame->is_unnamed && frame->object->spec.kind == OBJECT_JIT)
+			return true;
+	/* Python's functions are only ever callers, which this profile may have left out. */
+	if (profile->options.detail & DETAIL_CHAIN || !profile->unwound_samples)
+		return false;
+	for (u32 id = 0; id < objects_count(objects); id++) {
+		struct object *object = objects_at(objects, id);
+
+		if (object->spec.kind == OBJECT_JIT && object_source(object)->table.symbols.count)
+			return true;
+	}
+	return false;
 }
 
 /* `user` has the samples in each object's user code. JIT code goes to the busiest runtime. */
@@ -166,9 +194,7 @@ static void find_runtime(const struct tally *user, struct quality *quality)
 		busiest = own[i] > own[busiest] ? i : busiest;
 	if (own[busiest] && 2 * (own[busiest] + jit) > total)
 		quality->runtime = &runtimes[busiest];
-	vec_for_each(frame, &user->profile->frames)
-		quality->runtime_is_named |=
-			!frame->is_unnamed && frame->object->spec.kind == OBJECT_JIT;
+	quality->runtime_is_named = quality->runtime && names_jit_code(user->profile);
 }
 
 static void measure_named(const struct profile *profile, struct quality *quality)

@@ -34,6 +34,8 @@ struct quality {
 	struct measure_of_quality named;
 	/* Some stacks are the kernel's walk along frame pointers. */
 	bool by_frame_pointers;
+	/* The file that most truncated stacks end in is not at hand, and has no stored names. */
+	bool culprit_is_gone;
 	/* The runtime that most user samples are in, or NULL, and whether its functions have names.
 	 */
 	const struct runtime *runtime;

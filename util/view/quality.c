@@ -52,6 +52,9 @@ static const char *fix_for_stacks(const struct quality *quality)
 		return quality->runtime->how_to_keep_stacks;
 	if (quality->by_frame_pointers)
 		return "record with -g, which needs no frame pointers and keeps 1,024 frames";
+	if (quality->culprit_is_gone)
+		return "its file could not be read; restore it, or restart the program and record "
+		       "again";
 	return "for deep stacks record with --call-graph dwarf,65528, or build with "
 	       "-fno-omit-frame-pointer";
 }
