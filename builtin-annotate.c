@@ -46,7 +46,8 @@ static const struct option_spec option_table[] = {
 	{},
 };
 
-static const struct command_syntax syntax = { "annotate [<options>] [<symbol>]", option_table, true };
+static const struct command_syntax syntax = { "annotate [<options>] [<symbol>]", option_table,
+					      true };
 
 static void command_deinit(struct annotate_command *command)
 {
@@ -100,7 +101,8 @@ static struct error *explain_no_function(const char *symbol)
 	if (!symbol)
 		return error_new("no samples fell in a known function that the options select");
 	return error_new("no program or library has samples in '%s'; give the name as perf report "
-			 "shows it. Kernel and JIT code cannot be annotated", symbol);
+			 "shows it. Kernel and JIT code cannot be annotated",
+			 symbol);
 }
 
 static struct error *show_function(struct output *out, const struct annotate_command *command,
@@ -146,12 +148,15 @@ static struct error *show_functions(struct output *out, const struct annotate_co
 
 struct error *cmd_annotate(char **argv)
 {
-	CLEANUP(command_deinit) struct annotate_command command = { .max_functions = DEFAULT_FUNCTIONS };
+	CLEANUP(command_deinit)
+	struct annotate_command command = { .max_functions = DEFAULT_FUNCTIONS };
 	CLEANUP(output_deinit) struct output out = output_for_fd(STDOUT_FILENO);
 	CLEANUP(input_close) struct input input = {};
 
 	TRY(parse(&command, argv));
-	TRY(input_read(&input, &command.input, (struct profile_options){ .detail = ANNOTATION_DETAIL, .only_function = command.symbol }));
+	TRY(input_read(&input, &command.input,
+		       (struct profile_options){ .detail = ANNOTATION_DETAIL,
+						 .only_function = command.symbol }));
 
 	struct error *error = show_functions(&out, &command, &input.profile);
 

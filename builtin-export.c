@@ -70,8 +70,9 @@ static struct error *check_options(const struct export_command *command)
 	if (!command->format)
 		return error_usage("choose a --format: " FORMAT_NAMES);
 	if (command->format->is_binary && !strcmp(command->output, "-") && isatty(STDOUT_FILENO))
-		return error_usage("%s is not text, and cannot go to a terminal; name a file with -o",
-				   command->format->name);
+		return error_usage(
+			"%s is not text, and cannot go to a terminal; name a file with -o",
+			command->format->name);
 	if (command->format->write)
 		return NULL;
 	if (input->paths.count > 1)
@@ -120,7 +121,8 @@ static struct error *write_to(int fd, const struct export_command *command, stru
 {
 	CLEANUP(output_deinit) struct output out = output_for_fd(fd);
 
-	TRY(command->format->write ? write_profile(&out, command, input) : write_trace(&out, input));
+	TRY(command->format->write ? write_profile(&out, command, input)
+				   : write_trace(&out, input));
 	return output_flush(&out);
 }
 

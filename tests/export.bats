@@ -82,13 +82,28 @@ fold_pprof() {
 	assert_equal "$(jq -c '[.profiles[] | [.name, .endValue]]' out.json)" '[["demo 10/10",16],["demo 10/11",3]]'
 }
 
+speedscope_folder() { echo "$(dirname "$(realpath "$(command -v speedscope)")")/../dist/release"; }
+
+@test "speedscope shows the same totals" {
+	need_program speedscope
+	need_program chromium
+	story
+	export_as speedscope --tid 10 -o out.json
+	echo "speedscope.loadFileFromBase64('out.json', '$(base64 -w0 out.json)')" >load.js
+	run -0 --separate-stderr timeout 120 chromium --headless --no-sandbox --enable-unsafe-swiftshader \
+		--use-angle=swiftshader --user-data-dir="$HOME" --virtual-time-budget=8000 --dump-dom \
+		"file://$(speedscope_folder)/index.html#localProfilePath=$PWD/load.js&view=sandwich"
+	# Each row has a total, a self weight and a name.
+	assert_contains "$(grep -o '<tr.*</tr>' <<<"$output" | sed 's/<[^>]*>/ /g; s/([0-9.<&lt;]*%)//g' | squeeze)" \
+		"8 8 b 9 5 a 3 3 a.cold 16 0 main"
+}
+
 @test "speedscope's file follows its schema" {
 	need_program speedscope
 	python3 -c 'import jsonschema' || skip "needs Python's jsonschema"
 	story
 	export_as speedscope -o out.json
-	python3 -m jsonschema -i out.json \
-		"$(dirname "$(realpath "$(command -v speedscope)")")/../dist/release/file-format-schema.json"
+	python3 -m jsonschema -i out.json "$(speedscope_folder)/file-format-schema.json"
 }
 
 @test "firefox has whole tables, and samples in order of time" {

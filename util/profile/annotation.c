@@ -26,7 +26,8 @@ static bool same_text(const char *a, const char *b)
 
 static bool same_source(const struct annotation_line *a, const struct annotation_line *b)
 {
-	return a->line == b->line && same_text(a->file, b->file) && same_text(a->inlined, b->inlined);
+	return a->line == b->line && same_text(a->file, b->file) &&
+	       same_text(a->inlined, b->inlined);
 }
 
 /* Gives the index of each instruction's line in `line_of`. */
@@ -47,10 +48,11 @@ static void list_lines(struct annotation *annotation, const struct disassembly *
 			line.line = source.items->line;
 			line.inlined = source.items->function;
 		}
-		if (line.file &&
-		    (!annotation->lines.count || !same_source(&line, vec_last(&annotation->lines)))) {
-			AUTO_FREE char *path = xasprintf("%s%s%s", options->source_prefix ?: "",
-							 options->source_prefix ? "/" : "", line.file);
+		if (line.file && (!annotation->lines.count ||
+				  !same_source(&line, vec_last(&annotation->lines)))) {
+			AUTO_FREE char *path =
+				xasprintf("%s%s%s", options->source_prefix ?: "",
+					  options->source_prefix ? "/" : "", line.file);
 			struct annotation_line *heading = vec_push(&annotation->lines, line);
 
 			heading->is_source = true;
@@ -87,8 +89,8 @@ static void add_samples(struct annotation *annotation, const struct disassembly 
 		if (&profile->frames.items[at.frame->function] != annotation->function)
 			continue;
 
-		u32 instruction = find_instruction(code, at.frame->sampled_addr -
-								 code->instructions.items->object_addr);
+		u32 instruction = find_instruction(
+			code, at.frame->sampled_addr - code->instructions.items->object_addr);
 
 		weight_add(&annotation->lines.items[line_of[instruction]].weight, at.weight);
 		weight_add(&annotation->total, at.weight);
@@ -117,7 +119,8 @@ struct error *annotation_init(struct annotation *annotation, const struct profil
 			      u32 frame, u32 channel, const struct annotation_options *options)
 {
 	CLEANUP(disassembly_deinit) struct disassembly code = {};
-	const struct frame *function = &profile->frames.items[profile->frames.items[frame].function];
+	const struct frame *function =
+		&profile->frames.items[profile->frames.items[frame].function];
 	const struct recording *recording = profile->session->recording;
 	time_t recorded_at = recording->is_pipe ? 0 : recording->modified;
 
@@ -125,7 +128,8 @@ struct error *annotation_init(struct annotation *annotation, const struct profil
 	if (!function->name)
 		return error_new("cannot annotate an address that no known function holds");
 	if (function->is_inlined)
-		return error_new("cannot annotate %s: it was inlined into its caller", function->name);
+		return error_new("cannot annotate %s: it was inlined into its caller",
+				 function->name);
 	TRY(error_context(disassemble(&code, function->object, function->addr, recorded_at,
 				      options->intel_syntax),
 			  "cannot annotate %s", function->name));

@@ -15,8 +15,8 @@ struct annotation_options {
 	bool no_source;
 	/* For x86, in place of AT&T's. */
 	bool intel_syntax;
-/* A folder to look for source files under, or NULL. */
-const char *source_prefix;
+	/* A folder to look for source files under, or NULL. */
+	const char *source_prefix;
 };
 
 struct annotation_line {
@@ -49,8 +49,8 @@ struct annotation {
 	/* The index of the heaviest instruction. */
 	u32 hottest;
 	u32 arrows_width;
-/* A source file that was modified after the recording, or NULL. */
-const char *newer_source;
+	/* A source file that was modified after the recording, or NULL. */
+	const char *newer_source;
 	struct arena arena;
 };
 

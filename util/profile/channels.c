@@ -95,8 +95,8 @@ bool channel_is_cpu_clock(const struct channel *channel)
 {
 	const struct perf_event_attr *attr = &channel->event->attr;
 
-	return attr->type == PERF_TYPE_SOFTWARE &&
-	       (attr->config == PERF_COUNT_SW_CPU_CLOCK || attr->config == PERF_COUNT_SW_TASK_CLOCK);
+	return attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_CPU_CLOCK ||
+						    attr->config == PERF_COUNT_SW_TASK_CLOCK);
 }
 
 bool channel_counts_time(const struct channel *channel)

@@ -8,7 +8,7 @@ struct counter *counter_create(struct profile *profile)
 	struct counter *counter = xcalloc(1, sizeof(*counter));
 
 	counter->profile = profile;
-counter->focus.function = profile->options.only_function;
+	counter->focus.function = profile->options.only_function;
 	counter->locations.objects = profile->session->objects;
 	counter->locations.objects_only = !(profile->options.detail & DETAIL_SYMBOL);
 
@@ -114,8 +114,9 @@ static NOINLINE void add_focused(struct counter *counter, u32 callers, struct lo
 	const struct map *map = address_space_find(scope.space, ip);
 
 	if (map && focus_is_near(&counter->focus, map->object, ip - map->bias))
-		leaves_add(&counter->leaves, location_resolve(&counter->locations, &scope, ip, false),
-			   callers, period);
+		leaves_add(&counter->leaves,
+			   location_resolve(&counter->locations, &scope, ip, false), callers,
+			   period);
 }
 
 static ALWAYS_INLINE void add_leaf(struct counter *counter, u32 callers, struct thread *thread,
@@ -127,8 +128,8 @@ static ALWAYS_INLINE void add_leaf(struct counter *counter, u32 callers, struct 
 
 	if (UNLIKELY(counter->profile->options.detail & DETAIL_TIME))
 		add_timed(counter, callers, scope, ip, record);
-else if (UNLIKELY(counter->focus.function))
-add_focused(counter, callers, scope, ip, period);
+	else if (UNLIKELY(counter->focus.function))
+		add_focused(counter, callers, scope, ip, period);
 	else
 		leaves_add(&counter->leaves,
 			   location_resolve(&counter->locations, &scope, ip, false), callers,

@@ -34,7 +34,7 @@ struct counter {
 	/* With DETAIL_TIME, samples cannot be summed first, and wait here instead. */
 	struct tip timed[LEAF_BATCH_SIZE];
 	size_t timed_count;
-struct focus focus;
+	struct focus focus;
 };
 
 struct counter *counter_create(struct profile *profile);

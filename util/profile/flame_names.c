@@ -79,7 +79,6 @@ static u64 *sum_periods(struct flame_side side)
 {
 	const struct profile *profile = side.profile;
 	const struct stack_tree *tree = &profile->tree;
-	const struct filter *filter = profile->options.filter;
 	u64 *before = xcalloc(tree->count + 1, sizeof(*before));
 	bool is_wanted = false;
 
@@ -88,15 +87,9 @@ static u64 *sum_periods(struct flame_side side)
 			is_wanted = profile->contexts.items[tree->nodes[id].start].channel ==
 				    side.channel;
 
-		u64 period = is_wanted ? stack_tree_self(tree, id).period : 0;
+		bool is_kept = is_wanted && profile_keeps_stack(profile, id);
 
-		if (period && (filter->dsos.count || filter->symbols.count)) {
-			const struct frame *own =
-				&profile->frames.items[profile_own_frame(profile, id)];
-
-			period *= filter_keeps_code(filter, own->object, own->name);
-		}
-		before[id + 1] = before[id] + period;
+		before[id + 1] = before[id] + (is_kept ? stack_tree_self(tree, id).period : 0);
 	}
 	return before;
 }

@@ -33,6 +33,7 @@ static inline bool focus_is_near(struct focus *focus, struct object *object, u64
 	if (UNLIKELY(page->object != object || page->number != number))
 		*page = (struct focus_page){ object, number,
 					     object_has_name(object, number << FOCUS_PAGE_BITS,
-							     1 << FOCUS_PAGE_BITS, focus->function) };
+							     1 << FOCUS_PAGE_BITS,
+							     focus->function) };
 	return page->has_function;
 }

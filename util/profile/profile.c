@@ -82,6 +82,20 @@ u32 profile_own_frame(const struct profile *profile, u32 id)
 				return tree->frames[at - 1];
 }
 
+bool profile_keeps_stack(const struct profile *profile, u32 node)
+{
+	const struct filter *filter = profile->options.filter;
+
+	if (!stack_tree_self(&profile->tree, node).samples)
+		return false;
+	if (!filter->dsos.count && !filter->symbols.count)
+		return true;
+
+	const struct frame *frame = &profile->frames.items[profile_own_frame(profile, node)];
+
+	return filter_keeps_code(filter, frame->object, frame->name);
+}
+
 struct error *profile_choose_channel(const struct profile *profile, const char *name, u32 *id)
 {
 	CLEANUP(output_deinit) struct output known = output_for_memory();
@@ -91,7 +105,8 @@ struct error *profile_choose_channel(const struct profile *profile, const char *
 
 		if (!channel->total.samples)
 			continue;
-		if (!name || (starts_with(channel->name, name) && strchr(":/", channel->name[strlen(name)])))
+		if (!name ||
+		    (starts_with(channel->name, name) && strchr(":/", channel->name[strlen(name)])))
 			return NULL;
 		output_printf(&known, "%s%s", output_size(&known) ? ", " : "", channel->name);
 	}
@@ -111,8 +126,10 @@ bool profile_next_sampled(const struct profile *profile, u32 channel, struct sam
 			if (profile->contexts.items[node->start].channel != channel)
 				id = node->end - 1;
 		} else if (stack_tree_self(tree, id).samples) {
-			*at = (struct sampled_frame){ id, &profile->frames.items[profile_own_frame(profile, id)],
-						      stack_tree_self(tree, id) };
+			*at = (struct sampled_frame){
+				id, &profile->frames.items[profile_own_frame(profile, id)],
+				stack_tree_self(tree, id)
+			};
 			return true;
 		}
 	}

@@ -39,8 +39,9 @@ struct profile_options {
 	u32 max_stack;
 	bool split_hybrid;
 	const struct filter *filter;
-	/* If set, samples outside the files' functions of this name may count only in the totals. */
-const char *only_function;
+	/* If set, samples outside the files' functions of this name may count only in the totals.
+	 */
+	const char *only_function;
 };
 
 /* Whose samples a tree holds. */
@@ -81,8 +82,12 @@ void profile_deinit(struct profile *profile);
  */
 u32 profile_own_frame(const struct profile *profile, u32 id);
 
+/* Whether samples end at a node, in code that the filter keeps. */
+bool profile_keeps_stack(const struct profile *profile, u32 node);
+
 /* The first channel with samples, of that name unless it is NULL. Modifiers may be left out. */
-MUST_CHECK struct error *profile_choose_channel(const struct profile *profile, const char *name, u32 *id);
+MUST_CHECK struct error *profile_choose_channel(const struct profile *profile, const char *name,
+						u32 *id);
 
 /* A place in a walk over the stacks that have samples. A zeroed one is before the first. */
 struct sampled_frame {

@@ -100,7 +100,7 @@ static void add_symbol(struct decoder *decoder, u64 elf_addr, const char *suffix
 		symbol = object_find_symbol(decoder->object, offset);
 	if (!symbol)
 		return;
-output_printf(&decoder->text, " <%s", object_symbol_name(decoder->object, symbol));
+	output_printf(&decoder->text, " <%s", object_symbol_name(decoder->object, symbol));
 	if (offset != symbol->start)
 		output_printf(&decoder->text, "+%#" PRIx64, offset - symbol->start);
 	output_printf(&decoder->text, "%s>", suffix);

@@ -17,7 +17,8 @@ void got_read(struct got *got, Elf *elf)
 		if (relocation.r_offset - table.header.sh_addr >= table.header.sh_size)
 			continue;
 		*vec_at_grown(&got->slots, intern(&got->elf_addrs, relocation.r_offset)) =
-			(struct got_slot){ elf_symbols_get(&symbols, GELF_R_SYM(relocation.r_info), &symbol),
+			(struct got_slot){ elf_symbols_get(&symbols, GELF_R_SYM(relocation.r_info),
+							   &symbol),
 					   (u64)relocation.r_addend };
 	}
 }

@@ -367,7 +367,9 @@ bool object_has_name(struct object *object, u64 object_addr, u32 size, const cha
 	const struct symbol_table *table = &object_source(object)->table;
 
 	for (size_t i = symbol_table_range_from(table, object_addr);
-	     i < table->ranges.count && MAX(table->ranges.items[i].start, object_addr) - object_addr < size; i++) {
+	     i < table->ranges.count &&
+	     MAX(table->ranges.items[i].start, object_addr) - object_addr < size;
+	     i++) {
 		const struct symbol *symbol = &table->symbols.items[table->ranges.items[i].symbol];
 
 		/* The names of stripped code are many, and cost more to make than to rule out. */

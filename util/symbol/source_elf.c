@@ -63,7 +63,7 @@ static Elf *open_recorded_file(struct symbol_source *source, const char *path,
 		return TAKE(elf);
 	source_complain(source,
 			NO_SYMBOLS "%s: it has changed since the recording "
-			"(build-id %s, recorded %s)",
+				   "(build-id %s, recorded %s)",
 			path, id.size ? build_id_format(&id, now) : "none",
 			build_id_format(recorded_id, then));
 	return NULL;

@@ -47,7 +47,8 @@ const char *source_texts_line(struct source_texts *texts, const char *path, u32 
 	for (const char *at = file->lines.items[line - 1];
 	     *at && *at != '\r' && output_size(&spaced) < MAX_LINE_BYTES; at++) {
 		if (*at == '\t')
-			output_repeat(&spaced, ' ', TAB_WIDTH - (long)output_size(&spaced) % TAB_WIDTH);
+			output_repeat(&spaced, ' ',
+				      TAB_WIDTH - (long)output_size(&spaced) % TAB_WIDTH);
 		else
 			output_char(&spaced, *at);
 	}

@@ -192,9 +192,10 @@ void symbol_table_deinit(struct symbol_table *table)
 }
 
 /* The last range that starts at or before the address, or else the first. There must be one. */
-static ALWAYS_INLINE const struct symbol_range *nearest_range(const struct symbol_table *table, u64 addr)
+static ALWAYS_INLINE const struct symbol_range *nearest_range(const struct symbol_table *table,
+							      u64 addr)
 {
-const u32 *bucket = &table->buckets[bucket_of(table, addr)];
+	const u32 *bucket = &table->buckets[bucket_of(table, addr)];
 	const struct symbol_range *range = &table->ranges.items[bucket[0]];
 
 	for (u32 count = bucket[1] - bucket[0] + 1; count > 1; count -= count / 2)

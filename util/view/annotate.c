@@ -20,9 +20,10 @@ static void print_heading(struct output *out, const struct annotation *annotatio
 			  const struct channel *channel, const struct layout *layout)
 {
 	const struct frame *function = annotation->function;
-	AUTO_FREE char *title = xasprintf(
-		"Source code & Disassembly of %s for %s (%" PRIu64 " samples, percent: local period)",
-		function->object->short_name, channel->name, annotation->total.samples);
+	AUTO_FREE char *title =
+		xasprintf("Source code & Disassembly of %s for %s (%" PRIu64
+			  " samples, percent: local period)",
+			  function->object->short_name, channel->name, annotation->total.samples);
 	const struct annotation_line *first = annotation->lines.items;
 
 	output_printf(out, "%*s |\t%s\n", layout->weight_width,
@@ -33,7 +34,8 @@ static void print_heading(struct output *out, const struct annotation *annotatio
 	output_repeat(out, '-', (long)text_width(title) + 16);
 	output_printf(out, "\n%*s :  %016" PRIx64 " <%s>:  %.2f%% of the event\n",
 		      layout->weight_width, "", first[first->is_source].elf_addr, function->name,
-		      100.0 * (double)annotation->total.period / (double)(channel->total.period ?: 1));
+		      100.0 * (double)annotation->total.period /
+			      (double)(channel->total.period ?: 1));
 }
 
 static void print_weight(struct output *out, struct weight weight, const struct layout *layout)
@@ -76,7 +78,8 @@ void annotate_print(struct output *out, const struct annotation *annotation,
 		else
 			print_weight(out, line->weight, &layout);
 		if (line->is_source) {
-			output_printf(out, " |%*u  %s ", layout.place_width, line->line, line->arrows);
+			output_printf(out, " |%*u  %s ", layout.place_width, line->line,
+				      line->arrows);
 			print_source(out, line, previous);
 			previous = line;
 		} else {

@@ -1,20 +1,5 @@
 #include "util/view/export.h"
 
-bool export_keeps(const struct export *export, u32 node)
-{
-	const struct profile *profile = export->profile;
-	const struct filter *filter = profile->options.filter;
-
-	if (!stack_tree_self(&profile->tree, node).samples)
-		return false;
-	if (!filter->dsos.count && !filter->symbols.count)
-		return true;
-
-	const struct frame *frame = &profile->frames.items[profile_own_frame(profile, node)];
-
-	return filter_keeps_code(filter, frame->object, frame->name);
-}
-
 static int compare_trees(const void *left, const void *right)
 {
 	const struct export_tree *a = left;
@@ -38,11 +23,12 @@ export_tree_list export_find_trees(const struct export *export)
 		if (export->channel != NO_ID && export->channel != context->channel)
 			continue;
 		for (u32 node = root + 1; node < nodes[root].end; node++)
-			if (export_keeps(export, node))
+			if (profile_keeps_stack(profile, node))
 				weight_add(&weight, stack_tree_self(&profile->tree, node));
 		if (weight.samples)
-			vec_push(&trees, { root, context, profile_identity(profile, context),
-					   &profile->channels.all.items[context->channel], weight });
+			vec_push(&trees,
+				 { root, context, profile_identity(profile, context),
+				   &profile->channels.all.items[context->channel], weight });
 	}
 	vec_sort(&trees, compare_trees);
 	return trees;
@@ -66,12 +52,13 @@ bool export_next_stack(const struct export *export, u32 root, struct export_stac
 
 		stack_tree_prefetch(tree, id);
 		while (stack->path.count && *vec_last(&stack->path) != node->parent)
-			stack->frames.count -= tree->nodes[stack->path.items[--stack->path.count]].length;
+			stack->frames.count -=
+				tree->nodes[stack->path.items[--stack->path.count]].length;
 		stack->shared = MIN(stack->shared, stack->frames.count);
 		vec_push(&stack->path, id);
 		for (u32 i = 0; i < node->length; i++)
 			vec_push(&stack->frames, tree->frames[node->start + i]);
-		if (export_keeps(export, id)) {
+		if (profile_keeps_stack(export->profile, id)) {
 			stack->weight = stack_tree_self(tree, id);
 			return true;
 		}

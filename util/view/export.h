@@ -4,7 +4,8 @@
 #include "util/profile/profile.h"
 #include "util/sched/sched.h"
 
-struct export {
+struct export
+{
 	const struct profile *profile;
 	/* The one to write, or NO_ID for all. */
 	u32 channel;
@@ -17,9 +18,6 @@ export_writer export_folded, export_pprof, export_firefox, export_speedscope;
 
 /* Reads the rest of a scheduler recording. */
 MUST_CHECK struct error *export_trace(struct output *out, struct sched *sched);
-
-/* Whether samples end at a node, in code that the filter keeps. */
-bool export_keeps(const struct export *export, u32 node);
 
 struct export_tree {
 	u32 root;
@@ -37,7 +35,8 @@ export_tree_list export_find_trees(const struct export *export);
 /* The thread's name, with the event's if several are written. The caller frees it. */
 char *export_tree_name(const export_tree_list *trees, const struct export_tree *tree);
 
-/* A walk over the kept stacks of one tree. A zeroed one is before the first, and again after all. */
+/* A walk over the kept stacks of one tree. A zeroed one is before the first, and again after all.
+ */
 struct export_stack {
 	/* Outermost first. */
 	VEC(u32) frames;

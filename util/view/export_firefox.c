@@ -15,9 +15,9 @@ static const struct {
 	const char *name;
 	const char *colour;
 } categories[FLAME_KIND_COUNT] = {
-	[FLAME_USER] = { "User", "yellow" },	   [FLAME_KERNEL] = { "Kernel", "orange" },
-	[FLAME_JIT] = { "JIT", "green" },	   [FLAME_INLINED] = { "Inlined", "lightblue" },
-	[FLAME_BLOCKED] = { "Blocked", "blue" },   [FLAME_TRUNCATED] = { "Truncated", "red" },
+	[FLAME_USER] = { "User", "yellow" },	 [FLAME_KERNEL] = { "Kernel", "orange" },
+	[FLAME_JIT] = { "JIT", "green" },	 [FLAME_INLINED] = { "Inlined", "lightblue" },
+	[FLAME_BLOCKED] = { "Blocked", "blue" }, [FLAME_TRUNCATED] = { "Truncated", "red" },
 	[FLAME_THREAD] = { "Other", "grey" },
 };
 
@@ -40,18 +40,18 @@ struct thread_tables {
 	INTERN(const char *) resources;
 	INTERN(struct stack_row) stacks;
 	VEC(struct sample_row) samples;
-u64 end_ns;
+	u64 end_ns;
 };
 
 /* Prints `"name":[...],` by running `print` with `row` at each index. */
-#define PRINT_COLUMN(out, name, count, print)              \
-	do {                                               \
-		output_str(out, "\"" name "\":[");         \
+#define PRINT_COLUMN(out, name, count, print)                \
+	do {                                                 \
+		output_str(out, "\"" name "\":[");           \
 		for (size_t row = 0; row < (count); row++) { \
-			output_str(out, row ? "," : "");   \
-			print;                             \
-		}                                          \
-		output_str(out, "],\n");                   \
+			output_str(out, row ? "," : "");     \
+			print;                               \
+		}                                            \
+		output_str(out, "],\n");                     \
 	} while (0)
 
 static void print_constant(struct output *out, const char *name, size_t count, const char *value)
@@ -109,15 +109,18 @@ static void add_samples(struct thread_tables *tables, const struct timeline *tim
 		vec_push(&tables->samples, { row, tables->end_ns, stack->weight.period });
 		tables->end_ns += stack->weight.samples * NSEC_PER_MSEC;
 	}
-	for (size_t i = find_moment(timeline, node); i < timeline->moments.count && moments[i].stack == node; i++)
-		vec_push(&tables->samples, { row, moments[i].bucket * timeline_bucket_ns(timeline), moments[i].period });
+	for (size_t i = find_moment(timeline, node);
+	     i < timeline->moments.count && moments[i].stack == node; i++)
+		vec_push(&tables->samples, { row, moments[i].bucket * timeline_bucket_ns(timeline),
+					     moments[i].period });
 }
 
 /* Sorts the samples by time, and spreads those of each bucket over it by weight. */
 static void order_samples(struct thread_tables *tables, u64 bucket_ns)
 {
 	size_t count = tables->samples.count;
-	AUTO_FREE struct sample_row *unsorted = xmemdup(tables->samples.items, count * sizeof(*unsorted));
+	AUTO_FREE struct sample_row *unsorted =
+		xmemdup(tables->samples.items, count * sizeof(*unsorted));
 	AUTO_FREE struct sort_item *order = xcalloc(count, sizeof(*order));
 
 	for (size_t i = 0; i < count; i++)
@@ -165,10 +168,12 @@ static void print_samples(struct output *out, const struct thread_tables *tables
 	const struct sample_row *samples = tables->samples.items;
 	size_t count = tables->samples.count;
 
-	output_printf(out, "\"samples\":{\"weightType\":\"%s\",", is_time ? "tracing-ms" : "samples");
+	output_printf(out, "\"samples\":{\"weightType\":\"%s\",",
+		      is_time ? "tracing-ms" : "samples");
 	PRINT_COLUMN(out, "stack", count, output_u64(out, samples[row].stack, 0));
 	PRINT_COLUMN(out, "time", count, output_fixed(out, samples[row].time_ns, 6, 0));
-	PRINT_COLUMN(out, "weight", count, output_fixed(out, samples[row].weight, is_time ? 6 : 0, 0));
+	PRINT_COLUMN(out, "weight", count,
+		     output_fixed(out, samples[row].weight, is_time ? 6 : 0, 0));
 	end_table(out, count);
 }
 
@@ -280,14 +285,17 @@ static void print_thread(struct output *out, const struct export *export,
 static void print_meta(struct output *out)
 {
 	output_str(out, "{\"meta\":{");
-	PRINT_COLUMN(out, "categories", FLAME_THREAD + 1,
-		     output_printf(out, "{\"name\":\"%s\",\"color\":\"%s\",\"subcategories\":[\"Other\"]}",
-				   categories[row].name, categories[row].colour));
-	output_str(out, "\"version\":" GECKO_VERSION ",\"preprocessedProfileVersion\":" PROCESSED_VERSION
-			",\"product\":\"perf\",\"interval\":1,\"startTime\":0,\"processType\":0,"
-			"\"stackwalk\":1,\"symbolicated\":true,\"markerSchema\":[],"
-			"\"usesOnlyOneStackType\":true,\"sourceCodeIsNotOnSearchfox\":true},\n"
-			"\"libs\":[],\"pages\":[],\"threads\":[\n");
+	PRINT_COLUMN(
+		out, "categories", FLAME_THREAD + 1,
+		output_printf(out,
+			      "{\"name\":\"%s\",\"color\":\"%s\",\"subcategories\":[\"Other\"]}",
+			      categories[row].name, categories[row].colour));
+	output_str(out,
+		   "\"version\":" GECKO_VERSION ",\"preprocessedProfileVersion\":" PROCESSED_VERSION
+		   ",\"product\":\"perf\",\"interval\":1,\"startTime\":0,\"processType\":0,"
+		   "\"stackwalk\":1,\"symbolicated\":true,\"markerSchema\":[],"
+		   "\"usesOnlyOneStackType\":true,\"sourceCodeIsNotOnSearchfox\":true},\n"
+		   "\"libs\":[],\"pages\":[],\"threads\":[\n");
 }
 
 void export_firefox(struct output *out, const struct export *export)
@@ -299,8 +307,9 @@ void export_firefox(struct output *out, const struct export *export)
 	vec_for_each(tree, &trees) {
 		if (tree == trees.items || tree->channel != tree[-1].channel) {
 			flame_names_deinit(&names);
-			flame_names_init(&names,
-					 &(struct flame_side){ export->profile, tree->context->channel }, 1);
+			flame_names_init(
+				&names,
+				&(struct flame_side){ export->profile, tree->context->channel }, 1);
 		}
 		output_str(out, tree == trees.items ? "" : ",\n");
 		print_thread(out, export, &names, &trees, tree);

@@ -71,10 +71,11 @@ static void add_places(struct folder *folder, u32 id, u32 done)
 	size_t name = folder->names.of_frame[0][tree->frames[node->start + done++]];
 	u32 column = (u32)output_size(&folder->line);
 
-	if (done == node->length && export_keeps(folder->export, id))
+	if (done == node->length && profile_keeps_stack(folder->export->profile, id))
 		vec_push(&folder->places, { folder->rank_of_token[2 * name], column, id, done });
 	if (done < node->length || node->end > id + 1)
-		vec_push(&folder->places, { folder->rank_of_token[2 * name + 1], column, id, done });
+		vec_push(&folder->places,
+			 { folder->rank_of_token[2 * name + 1], column, id, done });
 }
 
 static int compare_places(const void *a, const void *b)
@@ -93,7 +94,8 @@ static void advance_group(struct folder *folder)
 		if (place->done < node->length)
 			add_places(folder, place->node, place->done);
 		else
-			for (u32 child = place->node + 1; child < node->end; child = nodes[child].end)
+			for (u32 child = place->node + 1; child < node->end;
+			     child = nodes[child].end)
 				add_places(folder, child, 0);
 	}
 	/* Most groups go on through one name. */

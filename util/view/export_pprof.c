@@ -85,13 +85,15 @@ static u32 find_text(struct pprof *pprof, const char *text)
 
 static u64 find_function(struct pprof *pprof, const struct frame *frame)
 {
-	struct function_key key = { find_text(pprof, frame->name), find_text(pprof, frame->file ?: "") };
+	struct function_key key = { find_text(pprof, frame->name),
+				    find_text(pprof, frame->file ?: "") };
 
 	return intern(&pprof->functions, key) + 1;
 }
 
 /* Gives a location its mapping and its address there. */
-static void place_location(struct pprof *pprof, Pprof__Location *location, const struct frame *frame)
+static void place_location(struct pprof *pprof, Pprof__Location *location,
+			   const struct frame *frame)
 {
 	const struct object *object = frame->object;
 
@@ -115,7 +117,8 @@ static void place_location(struct pprof *pprof, Pprof__Location *location, const
 	mapping->has_functions |= !frame->is_unnamed;
 	mapping->has_files |= frame->file != NULL;
 	mapping->has_lines |= frame->file != NULL;
-	mapping->has_inlines |= frame->file && pprof->export->profile->options.detail & DETAIL_INLINE;
+	mapping->has_inlines |=
+		frame->file && pprof->export->profile->options.detail & DETAIL_INLINE;
 }
 
 /* `ids` are the frames at one address, outermost first. */
@@ -153,7 +156,8 @@ static void write_stacks(struct pprof *pprof, const struct export_tree *tree, Pp
 	AUTO_VEC VEC(u64) starts = {};
 	AUTO_VEC VEC(u64) locations = {};
 
-	for (struct export_stack stack = {}; export_next_stack(pprof->export, tree->root, &stack);) {
+	for (struct export_stack stack = {};
+	     export_next_stack(pprof->export, tree->root, &stack);) {
 		size_t end = stack.frames.count;
 
 		locations.count = 0;
@@ -164,7 +168,8 @@ static void write_stacks(struct pprof *pprof, const struct export_tree *tree, Pp
 			if (end >= stack.shared)
 				*start = i && frames[stack.frames.items[i]].is_inlined
 						 ? 0
-						 : find_location(pprof, stack.frames.items + i, end - i);
+						 : find_location(pprof, stack.frames.items + i,
+								 end - i);
 			if (*start) {
 				vec_push(&locations, *start);
 				end = i;
@@ -226,7 +231,8 @@ static void write_summary(struct pprof *pprof, Pprof__Quantity *quantity, struct
 
 	part.duration_ns = (s64)(MAX(last_ns, first_ns) - first_ns);
 	if (!recording->is_pipe)
-		part.start_ns = (s64)((u64)recording->modified * NSEC_PER_SEC - (u64)part.duration_ns);
+		part.start_ns =
+			(s64)((u64)recording->modified * NSEC_PER_SEC - (u64)part.duration_ns);
 	part.period_quantity = quantity;
 	part.period = (s64)(total.period / (total.samples ?: 1));
 	part.default_quantity_text = quantity->name_text;
@@ -243,9 +249,11 @@ static void write_quantities(struct pprof *pprof)
 		bool is_time = channel_counts_time(channel);
 		bool is_cpu = channel_is_cpu_clock(channel);
 		AUTO_FREE char *counted = xasprintf("%s_samples", channel->name);
-		Pprof__Quantity samples = make_quantity(pprof, alone ? "samples" : counted, "count");
-		Pprof__Quantity period = make_quantity(pprof, alone && is_cpu ? "cpu" : channel->name,
-						       is_time ? "nanoseconds" : "count");
+		Pprof__Quantity samples =
+			make_quantity(pprof, alone ? "samples" : counted, "count");
+		Pprof__Quantity period =
+			make_quantity(pprof, alone && is_cpu ? "cpu" : channel->name,
+				      is_time ? "nanoseconds" : "count");
 
 		WRITE_ENTRY(pprof, quantities, &samples);
 		WRITE_ENTRY(pprof, quantities, &period);
@@ -265,7 +273,8 @@ static void write_mappings(struct pprof *pprof, bool files)
 		if (!mapping->id || (object->spec.kind == OBJECT_FILE) != files)
 			continue;
 		mapping->path_text = find_text(pprof, object->long_name);
-		mapping->build_id_text = find_text(pprof, build_id_format(&object->spec.build_id, build_id));
+		mapping->build_id_text =
+			find_text(pprof, build_id_format(&object->spec.build_id, build_id));
 		WRITE_ENTRY(pprof, mappings, mapping);
 	}
 }

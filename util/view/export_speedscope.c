@@ -47,8 +47,8 @@ static void print_frames(struct output *out, const struct speedscope *speedscope
 {
 	vec_for_each(id, &speedscope->used) {
 		const struct flame_name *name = &speedscope->names.all.items[*id];
-		AUTO_FREE char *text =
-			xasprintf("%s%s", name->text, name->kind == FLAME_INLINED ? INLINED_SUFFIX : "");
+		AUTO_FREE char *text = xasprintf("%s%s", name->text,
+						 name->kind == FLAME_INLINED ? INLINED_SUFFIX : "");
 
 		output_str(out, id == speedscope->used.items ? "\n{\"name\":" : ",\n{\"name\":");
 		json_quote(out, text);
@@ -64,7 +64,8 @@ void export_speedscope(struct output *out, const struct export *export)
 	struct speedscope speedscope = { .export = export };
 
 	output_str(out, "{\"$schema\":\"https://www.speedscope.app/file-format-schema.json\","
-			"\"exporter\":\"perf@" PERF_VERSION "\",\"activeProfileIndex\":0,\"profiles\":[");
+			"\"exporter\":\"perf@" PERF_VERSION
+			"\",\"activeProfileIndex\":0,\"profiles\":[");
 	flame_names_init(&speedscope.names,
 			 &(struct flame_side){ export->profile,
 					       export->channel == NO_ID ? 0 : export->channel },
@@ -74,7 +75,8 @@ void export_speedscope(struct output *out, const struct export *export)
 		AUTO_FREE char *name =
 			xasprintf("%s %d/%d", thread, tree->identity->pid, tree->identity->tid);
 
-		output_printf(out, "%s\n{\"type\":\"sampled\",\"name\":", tree == trees.items ? "" : ",");
+		output_printf(
+			out, "%s\n{\"type\":\"sampled\",\"name\":", tree == trees.items ? "" : ",");
 		json_quote(out, name);
 		output_printf(out, ",\"unit\":\"%s\",\"startValue\":0,\"endValue\":",
 			      channel_counts_time(tree->channel) ? "nanoseconds" : "none");

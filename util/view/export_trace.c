@@ -26,7 +26,8 @@ struct thread_track {
 	const char *comm;
 	/* What its last sleep is called. */
 	const char *sleep;
-	/* The wakeup that began its wait, for the arrow. `waker` is NULL if there is none to draw. */
+	/* The wakeup that began its wait, for the arrow. `waker` is NULL if there is none to draw.
+	 */
 	const struct task_atoms *waker;
 	struct point woken;
 };
@@ -131,14 +132,15 @@ static bool print_slice(struct tracer *tracer, struct track track, const struct 
 static void print_state(struct tracer *tracer, struct thread_track *thread, const char *name,
 			struct point start, u64 end_ns)
 {
-	thread->has_slices |=
-		print_slice(tracer, thread->track, &(struct slice){ name, start, end_ns, "cpu", start.cpu });
+	thread->has_slices |= print_slice(tracer, thread->track,
+					  &(struct slice){ name, start, end_ns, "cpu", start.cpu });
 }
 
 static bool is_selected(const struct tracer *tracer, struct point moment)
 {
-	return filter_keeps_moment(tracer->sched->filter,
-				   &(struct sample_id){ .time_ns = moment.time_ns, .cpu = moment.cpu });
+	return filter_keeps_moment(
+		tracer->sched->filter,
+		&(struct sample_id){ .time_ns = moment.time_ns, .cpu = moment.cpu });
 }
 
 /* Each end binds to the slice around it. The head is just inside, clear of the wait before. */
@@ -257,7 +259,8 @@ static void finish(struct tracer *tracer)
 			continue;
 		print_name(tracer->out, "\"thread_name\"", thread->track, thread->quoted_comm);
 		if (thread->track.pid == thread->track.tid)
-			print_name(tracer->out, "\"process_name\"", thread->track, thread->quoted_comm);
+			print_name(tracer->out, "\"process_name\"", thread->track,
+				   thread->quoted_comm);
 	}
 	vec_for_each(cpu, &tracer->cpus) {
 		AUTO_FREE char *name = xasprintf("\"CPU %u\"", *cpu);

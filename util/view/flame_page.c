@@ -166,7 +166,8 @@ static json_object *pack_event(const struct flame_names *names, u32 level)
 
 	json_set_string(event, "name", flame_channel(side)->name);
 	json_set_u64(event, "samples", flame_channel(side)->total.samples);
-	json_set(event, "isTime", json_object_new_boolean(channel_counts_time(flame_channel(side))));
+	json_set(event, "isTime",
+		 json_object_new_boolean(channel_counts_time(flame_channel(side))));
 	flame_slices_init(&packer.slices, names, MIN(level ? level - 1 : 0, MAX_COARSENESS));
 	pack_slices(event, &packer.slices);
 	pack_tree(event, &packer, false);

@@ -64,7 +64,8 @@ static void print_tooltip(const struct picture *picture, const struct flame_node
 	flame_output_markup(out, name->text, strlen(name->text));
 	output_printf(out, "%s (%" PRIu64 "%s, %.2f%%",
 		      name->kind == FLAME_INLINED ? INLINED_SUFFIX : "", period,
-		      channel_counts_time(flame_channel(picture->job->sides[picture->side])) ? " ns" : "",
+		      channel_counts_time(flame_channel(picture->job->sides[picture->side])) ? " ns"
+											     : "",
 		      100 * share);
 	if (picture->side && node->total[0])
 		output_printf(out, "; %+.1f%%", 100 * relative_change(picture->job, node));
