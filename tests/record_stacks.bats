@@ -202,9 +202,11 @@ load record
 
 @test "the function that a page fault touched is stored" {
 	cc -x c -O1 -o program - <<-'END'
-		__asm__(".text; .skip 1 << 20; .type far, @function; far: .skip 16; .size far, 16; .skip 1 << 20");
-		extern const volatile char far[];
-		int main(void) { return far[0]; }
+		#include <sys/mman.h>
+		__asm__(".text; .balign 65536; .type far, @function; far: .skip 65536; .size far, 65536");
+		extern volatile char far[];
+		/* The kernel may have mapped the page along with a neighbour. */
+		int main(void) { madvise((void *)far, 65536, MADV_DONTNEED); return far[0]; }
 	END
 	"$PERF" record -e page-faults:u -c 1 -d -o data ./program
 	rm program
