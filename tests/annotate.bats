@@ -6,6 +6,7 @@ load helpers
 # The program is mapped at 0x10000. Its labels give the addresses of instructions.
 compile() {
 	[[ $(uname -m) == x86_64 ]] || skip "needs x86-64"
+	# shellcheck disable=SC2016 # The dollar is the assembler's.
 	printf '%b\n' '\t.globl main' '\t.type main, @function' 'main:' \
 		'\tmov $9, %ebx' '.Lloop:' '\tcall helper' '\tcall getpid@PLT' \
 		'\tcall *getuid@GOTPCREL(%rip)' '\tdec %ebx # \033[31m' '\tjnz .Lloop' '\tret' \

@@ -57,10 +57,8 @@ static void draw_row(struct output *out, const struct annotation_line *line, con
 		     u32 index, u32 lane_count)
 {
 	/* By whether a stroke goes up (1), down (2), right (4) and left (8). */
-	static const char *const strokes[16] = {
-		[0] = " ",  [3] = "│",	[5] = "└",  [6] = "┌",	[7] = "├",
-		[12] = "─", [13] = "┴", [14] = "┬", [15] = "┼",
-	};
+	static const char *const strokes[16] = { " ", "╵", "╷", "│", "╶", "└", "┌", "├",
+						 "╴", "┘", "┐", "┤", "─", "┴", "┬", "┼" };
 	const struct row *row = &rows[index];
 	u32 leaving = line->jump_to == NO_ID ? 0 : rows[line->jump_to].lane;
 	bool across = false;

@@ -31,7 +31,7 @@ static void print_samples(struct output *out, struct speedscope *speedscope, u32
 			*vec_at_grown(&sizes, i) = output_size(&text);
 		}
 		output_str(out, weights.count ? ",\n" : "\n");
-		output_bytes(out, text.start, output_size(&text));
+		output_str(out, output_string(&text));
 		output_char(out, ']');
 		vec_push(&weights, stack.weight.period);
 	}
