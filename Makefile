@@ -18,7 +18,7 @@ LANGUAGE := -std=gnu11 -D_GNU_SOURCE -I. -isystem build/generated -pthread
 BINUTILS := -Wl,-u,log_error,--defsym=_bfd_error_handler=log_error \
 	-l:libopcodes.a -l:libbfd.a -l:libsframe.a
 # Expanded late, after any missing packages have been installed.
-LDLIBS = $(BINUTILS) $(shell pkg-config --libs $(LIBRARIES)) -l:libprotobuf-c.a -liberty -lm
+LDLIBS = $(BINUTILS) $(shell pkg-config --libs $(LIBRARIES)) -l:libprotobuf-c.a -l:libncursesw.a -l:libtinfo.a -liberty -lm
 
 ifdef SANITIZE
 BUILD := build/sanitize

@@ -3,9 +3,11 @@
 #include "util/profile/input.h"
 #include "util/view/dump.h"
 #include "util/view/header.h"
+#include "util/view/pager.h"
 #include "util/view/quality.h"
 #include "util/view/report.h"
 #include "util/view/stats.h"
+#include "util/view/tui.h"
 
 #define DEFAULT_KEYS "comm,dso,symbol"
 #define DEFAULT_BRANCH_KEYS "comm,dso_from,symbol_from,symbol_to,cycles"
@@ -18,6 +20,7 @@ struct report_command {
 	sort_key_list keys;
 	enum choice children;
 	enum choice branch_stack;
+	enum choice tui;
 	bool header;
 	bool header_only;
 	bool all_features;
@@ -33,7 +36,7 @@ static struct error *set_separator(void *field, const char *arg)
 #define OPTIONS struct report_command
 static const struct option_spec option_table[] = {
 	OPT_GROUP(input, input_option_table),
-	OPT_ACTION(0, "stdio", ARG_NONE, NULL, option_set_nothing, "print text"),
+	OPT_GROUP(tui, tui_option_table),
 	OPT_VALUE('s', "sort", "keys", sort,
 		  "what makes a row: comm, pid, tid, dso, symbol, cpu, srcline,\n"
 		  "srcfile; and for branches dso_from, dso_to, symbol_from, symbol_to,\n"
@@ -129,24 +132,19 @@ static void choose_chains(struct report_command *command, const struct input *in
 		command->profile.detail |= DETAIL_INLINE;
 }
 
-static struct error *print_profile(struct output *out, struct report_command *command,
-				   struct input *input)
+static struct error *count_profile(struct report_command *command, struct input *input,
+				   u32 more_detail)
 {
 	TRY(choose_keys(command, input->sessions.items[0].recording));
 	choose_chains(command, input);
+	command->profile.detail |= more_detail;
 	command->report.table.keys = &command->keys;
 	command->report.collapse_templates = isatty(STDOUT_FILENO);
-	TRY(input_count(input, command->profile));
-	if (!command->report.quiet)
-		quality_print(out, &input->profile);
-	report_print(out, &input->profile, &command->report);
-	TRY(output_flush(out));
-	input_warn(input);
-	return NULL;
+	return input_count(input, command->profile);
 }
 
-static struct error *print_view(struct output *out, struct report_command *command,
-				struct input *input)
+static struct error *print_records(struct output *out, const struct report_command *command,
+				   struct input *input)
 {
 	vec_for_each(session, &input->sessions) {
 		if (command->header || command->header_only)
@@ -158,23 +156,70 @@ static struct error *print_view(struct output *out, struct report_command *comma
 		else if (command->stats)
 			TRY(stats_print(out, session->reader));
 	}
-	if (command->header_only || command->dump || command->stats)
-		return NULL;
-	return print_profile(out, command, input);
+	return NULL;
+}
+
+/* The pager starts after the counting, whose progress bar needs the terminal. */
+static struct error *print_text(struct report_command *command, struct input *input)
+{
+	CLEANUP(output_deinit) struct output out = output_for_fd(STDOUT_FILENO);
+	bool has_table = !command->header_only && !command->dump && !command->stats;
+
+	if (has_table)
+		TRY(count_profile(command, input, 0));
+
+	struct pager pager = pager_start();
+	struct error *error = print_records(&out, command, input);
+
+	if (has_table && !command->report.quiet)
+		quality_print(&out, &input->profile);
+	if (has_table)
+		report_print(&out, &input->profile, &command->report);
+	TRY(pager_finish(&pager, error_first(error, output_flush(&out))));
+	if (has_table)
+		input_warn(input);
+	return NULL;
+}
+
+/* An option that was given and that only text can obey, or NULL. */
+static const char *find_text_option(const struct report_command *command)
+{
+	const struct report_options *report = &command->report;
+	const struct {
+		bool given;
+		const char *name;
+	} options[] = {
+		{ command->header, "--header" },
+		{ command->header_only, "--header-only" },
+		{ command->stats, "--stats" },
+		{ command->dump, "-D" },
+		{ report->quiet, "-q" },
+		{ report->separator, "-t" },
+		{ report->group == CHOICE_YES, "--group" },
+		{ report->graph.style == GRAPH_FLAT, "-g flat" },
+		{ report->graph.style == GRAPH_FOLDED, "-g folded" },
+		{ report->graph.print_limit, "-g with a limit on branches" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(options); i++)
+		if (options[i].given)
+			return options[i].name;
+	return NULL;
 }
 
 struct error *cmd_report(char **argv)
 {
 	CLEANUP(command_deinit) struct report_command command = {};
-	CLEANUP(output_deinit) struct output out = output_for_fd(STDOUT_FILENO);
 	CLEANUP(input_close) struct input input = {};
+	bool interactive;
 
 	TRY(options_parse(&syntax, &command, argv, NULL));
+	TRY(tui_choose(command.tui, find_text_option(&command), &interactive));
 	TRY(sort_keys_parse(&command.keys, &command.sort));
 	command.input.session.reader.as_stored = command.dump || command.stats;
 	TRY(input_open(&input, &command.input));
-
-	struct error *error = print_view(&out, &command, &input);
-
-	return error_first(error, output_flush(&out));
+	if (!interactive)
+		return print_text(&command, &input);
+	TRY(count_profile(&command, &input, TUI_DETAIL));
+	return tui_run(&(struct tui_options){ &command.report, .input = &input });
 }

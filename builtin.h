@@ -19,4 +19,5 @@ builtin cmd_export;
 builtin cmd_inject;
 builtin cmd_list;
 builtin cmd_record;
+builtin cmd_top;
 builtin cmd_version;

@@ -38,6 +38,7 @@ static const struct command {
 	{ "script", cmd_script, "Print every sample of a recording", true },
 	{ "stat", cmd_stat, "Count events for a command, running tasks or the whole system",
 	  false },
+	{ "top", cmd_top, "Show what is using the CPUs now", false },
 	{ "version", cmd_version, "Show the version and the libraries built in", false },
 };
 

@@ -8,6 +8,8 @@
 
 #include "util/base/log.h"
 #include "util/capture/sampling.h"
+#include "util/capture/synthesis.h"
+#include "util/symbol/build_id_read.h"
 
 /* A program that never stops making threads would otherwise keep us attaching for ever. */
 #define MAX_ATTACH_PASSES 8
@@ -154,6 +156,9 @@ static struct error *describe_events(struct capture *capture)
 					(struct cursor){}));
 		recording->events.items[i]->name = events[i].name;
 	}
+	vec_push(&recording->build_ids,
+		 { KERNEL_NAME, build_id_of_kernel(), PERF_RECORD_MISC_KERNEL });
+	vec_push(&recording->build_ids, { "[vdso]", build_id_of_vdso(), PERF_RECORD_MISC_USER });
 	vec_for_each(counter, &capture->counters.all)
 		recording_add_id(
 			recording,

@@ -171,7 +171,7 @@ static struct error *set_ring_size(void *field, const char *arg)
 }
 
 #define OPTIONS struct capture_options
-const struct option_spec capture_option_table[] = {
+const struct option_spec sampling_option_table[] = {
 	OPT_CALL('e', "event", ARG_REQUIRED, "events", events, option_set_events,
 		 "what to sample; by default cycles, or else cpu-clock"),
 	OPT_CALL(0, "filter", ARG_REQUIRED, "condition", events, option_set_filter,
@@ -189,13 +189,20 @@ const struct option_spec capture_option_table[] = {
 	OPT_FLAG('g', NULL, call_chains, "record call chains"),
 	OPT_ACTION(0, "call-graph", ARG_REQUIRED, "dwarf[,size]|fp[,depth]|lbr", set_call_graph,
 		   "record call chains by this method; by default dwarf,32K"),
-	OPT_FLAG(0, "keep-stacks", keep_stacks,
-		 "store copies of the stack instead of unwinding them"),
 	OPT_FLAG(0, "user-callchains", user_chains_only, "leave kernel frames out of call chains"),
 	OPT_FLAG(0, "kernel-callchains", kernel_chains_only,
 		 "leave user frames out of call chains"),
 	OPT_FLAG(0, "all-user", all_user, "sample only user space"),
 	OPT_FLAG(0, "all-kernel", all_kernel, "sample only the kernel"),
+	OPT_CALL('m', "mmap-pages", ARG_REQUIRED, "pages|size", ring_size, set_ring_size,
+		 "the size of each CPU's ring buffer, as in 128 or 16M"),
+	{},
+};
+
+const struct option_spec capture_option_table[] = {
+	{ .group = sampling_option_table },
+	OPT_FLAG(0, "keep-stacks", keep_stacks,
+		 "store copies of the stack instead of unwinding them"),
 	OPT_CALL('b', "branch-any", ARG_NONE, NULL, branch_filter, set_branch_filter,
 		 "record the last branches taken"),
 	OPT_CALL('j', "branch-filter", ARG_REQUIRED, "kinds", branch_filter, set_branch_filter,
@@ -206,8 +213,6 @@ const struct option_spec capture_option_table[] = {
 	OPT_FLAG(0, "switch-events", switch_events, "record context switches"),
 	OPT_ACTION('k', "clockid", ARG_REQUIRED, "clock", set_clock,
 		   "time samples by mono, raw, real, boot or tai"),
-	OPT_CALL('m', "mmap-pages", ARG_REQUIRED, "pages|size", ring_size, set_ring_size,
-		 "the size of each CPU's ring buffer, as in 128 or 16M"),
 	OPT_CALL('D', "delay", ARG_REQUIRED, "ms", delay_ns, option_set_milliseconds,
 		 "wait this long before sampling"),
 	{},

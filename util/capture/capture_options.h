@@ -50,7 +50,8 @@ struct capture_options {
 	u64 delay_ns;
 };
 
-/* For OPT_GROUP. */
+/* For OPT_GROUP: what to sample; and that, with what only a recording can use. */
+extern const struct option_spec sampling_option_table[];
 extern const struct option_spec capture_option_table[];
 
 void capture_options_deinit(struct capture_options *options);

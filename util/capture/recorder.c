@@ -10,8 +10,6 @@
 #include "util/capture/stage.h"
 #include "util/capture/synthesis.h"
 
-#include "util/symbol/build_id_read.h"
-
 #define DEFAULT_ZSTD_LEVEL 1
 #define BYTES_PER_MB (1024.0 * 1024.0)
 
@@ -131,9 +129,6 @@ static struct error *start_file(struct recorder *recorder, struct capture *captu
 	struct utsname system = {};
 
 	uname(&system);
-	vec_push(&recording->build_ids,
-		 { KERNEL_NAME, build_id_of_kernel(), PERF_RECORD_MISC_KERNEL });
-	vec_push(&recording->build_ids, { "[vdso]", build_id_of_vdso(), PERF_RECORD_MISC_USER });
 	vec_for_each(entry, &recording->build_ids)
 		list_build_id(recorder, entry->path, entry->id, (u16)entry->cpumode);
 	features_describe_machine(features);

@@ -1,7 +1,5 @@
 #include "util/capture/stage.h"
 
-#include <sys/mman.h>
-
 #include "util/base/log.h"
 #include "util/capture/raw_stacks.h"
 #include "util/capture/redact.h"
@@ -35,8 +33,7 @@ struct error *stage_start(struct stage *stage, struct stage_options options, str
 	*stage = (struct stage){ .options = options,
 				 .tasks = tasks,
 				 .writer = writer,
-				 .decoder.recording = input,
-				 .by_time = recording_has_times(input),
+				 .feed.decoder.recording = input,
 				 .finished = output_for_memory(),
 				 .stores_names = !writer->destination->is_stream };
 	if (recording_has_field(input, PERF_SAMPLE_STACK_USER))
@@ -51,9 +48,7 @@ void stage_deinit(struct stage *stage)
 	warmup_stop(stage->warmup);
 	if (stage->unwinder)
 		unwinder_destroy(stage->unwinder);
-	decoder_deinit(&stage->decoder);
-	order_deinit(&stage->order);
-	output_deinit(&stage->held);
+	feed_deinit(&stage->feed);
 	output_deinit(&stage->finished);
 	hits_deinit(&stage->hits);
 	vec_deinit(&stage->chain);
@@ -163,16 +158,9 @@ static struct error *write_finished(struct stage *stage)
 	return writer_add_records(stage->writer, stage->finished.start, size);
 }
 
-static struct error *write_until(struct stage *stage, u64 limit_ns)
+static struct error *write_ready(struct stage *stage)
 {
-	struct record record;
-
-	order_flush(&stage->order, limit_ns);
-	for (const struct order_entry *entry; (entry = order_take(&stage->order));) {
-
-		if (!decode_common_sample(entry->bytes, entry->event, &record) &&
-		    !decode_record(&stage->decoder, entry->bytes, entry->event, &record))
-			continue;
+	for (struct record record; feed_next(&stage->feed, &record);) {
 		if (record.type == PERF_RECORD_SAMPLE)
 			take_sample(stage, &record);
 		else
@@ -184,55 +172,12 @@ static struct error *write_until(struct stage *stage, u64 limit_ns)
 	return write_finished(stage);
 }
 
-/* This cannot wait for the record's turn: by then the process, and its root, may have gone. */
-static void pin_mapping(struct stage *stage, const u8 *bytes, const struct recorded_event *event)
-{
-	struct record record;
-
-	if (!decode_record(&stage->decoder, bytes, event, &record) ||
-	    record_cpumode(&record) != PERF_RECORD_MISC_USER || !(record.mmap.prot & PROT_EXEC))
-		return;
-
-	struct map map = mappings_user(&stage->tasks->mappings, &record.mmap);
-
-	object_pin(map.object, record.mmap.pid, map.start, map.end);
-}
-
-static void queue_records(struct stage *stage, const struct output *records)
-{
-	struct window window = { (const u8 *)records->start, (const u8 *)records->at, NULL };
-	bool pins = stage->options.live && (stage->stores_names || stage->unwinder);
-
-	for (const u8 *bytes; (bytes = window_take(&window, false));) {
-		const struct recorded_event *event = record_event(stage->decoder.recording, bytes);
-		u32 type = raw_record_type(bytes, false);
-		bool is_sample = type == PERF_RECORD_SAMPLE;
-		u64 time_ns =
-			event && stage->by_time
-				? record_find_time(event, bytes, raw_record_size(bytes, false),
-						   is_sample, false)
-				: 0;
-
-		if (type == PERF_RECORD_MMAP2 && pins)
-			pin_mapping(stage, bytes, event);
-		if (event || !is_sample)
-			order_add(&stage->order, (struct order_entry){ time_ns, bytes, event });
-		stage->newest_ns = MAX(stage->newest_ns, time_ns);
-	}
-}
-
 struct error *stage_add(struct stage *stage, struct batch *batch)
 {
-	struct output previous = stage->held;
-	u64 limit_ns = stage->newest_ns;
+	bool pins = stage->options.live && (stage->stores_names || stage->unwinder);
 
-	stage->held = output_take(&batch->records);
-	queue_records(stage, &stage->held);
-
-	struct error *error = write_until(stage, limit_ns);
-
-	output_deinit(&previous);
-	TRY(error);
+	feed_add(&stage->feed, batch, pins ? &stage->tasks->mappings : NULL);
+	TRY(write_ready(stage));
 	warmup_offer(stage->warmup, stage->tasks->mappings.objects, &stage->hits);
 	return batch->ends_round ? writer_end_round(stage->writer) : NULL;
 }
@@ -247,7 +192,8 @@ struct error *stage_finish(struct stage *stage)
 	static const struct path_rewriter redactor = { rewrite_path, NULL };
 	CLEANUP(output_deinit) struct output names = output_for_memory();
 
-	TRY(write_until(stage, UINT64_MAX));
+	feed_end(&stage->feed);
+	TRY(write_ready(stage));
 	TRY(writer_finish(stage->writer));
 	if (!stage->stores_names)
 		return NULL;

@@ -1,17 +1,13 @@
 /*
  * What record and inject do between their input and the writer: put the records in time order,
  * follow the tasks, unwind and drop raw stacks, and at the end store the names of what was hit.
- *
- * Records come in batches, in host byte order. None may be older than the newest of the batch
- * before last, so a record is written no later than with the batch after its own.
+ * Batches are as feed.h describes.
  */
 #pragma once
 
-#include "util/capture/backlog.h"
+#include "util/capture/feed.h"
 #include "util/capture/warmup.h"
 #include "util/data/chain.h"
-#include "util/data/decode.h"
-#include "util/data/order.h"
 #include "util/data/writer.h"
 #include "util/task/tasks.h"
 
@@ -30,12 +26,7 @@ struct stage {
 	struct tasks *tasks;
 	struct writer *writer;
 	struct unwinder *unwinder;
-	struct decoder decoder;
-	struct order order;
-	bool by_time;
-	/* The last batch, some of which still waits in the order, and the newest time so far. */
-	struct output held;
-	u64 newest_ns;
+	struct feed feed;
 	struct output finished;
 	/* A stream cannot carry names. */
 	bool stores_names;

@@ -77,7 +77,7 @@ static void search_tree(const struct search *search, u32 root)
 		stack_tree_prefetch(tree, id);
 		if (children)
 			search_frames(search, id);
-		if (state && !search->options->callee_first)
+		if (state && !search->options->callee_first && !search->options->only_callees)
 			add_leaf(state->starts, id, self);
 		else if (state && !children)
 			vec_push(&state->starts->frames, { id, tree->nodes[id].length - 1, self });

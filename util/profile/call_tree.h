@@ -12,6 +12,8 @@
 
 struct call_tree_options {
 	bool callee_first;
+	/* Caller first: samples in the row itself start there too. */
+	bool only_callees;
 	/* Weigh by the number of samples instead of their periods. */
 	bool by_samples;
 	/* Branches below this share of the column's total, or if `relative` of their parent, are

@@ -212,6 +212,33 @@ static void follow_blocks(struct counter *counter)
 	counter->identity = NO_ID;
 }
 
+static ALWAYS_INLINE void add_record(struct counter *counter, const struct session *session,
+				     const struct filter *filter, u32 detail,
+				     const struct record *record)
+{
+	if (record->type != PERF_RECORD_SAMPLE || !filter_keeps_moment(filter, &record->id))
+		return;
+
+	struct thread *thread = session->thread;
+	u32 cpu = detail & DETAIL_CPU ? record->id.cpu : NO_CPU;
+
+	if (UNLIKELY(detail & DETAIL_BLOCK))
+		follow_blocks(counter);
+	if (record->event != counter->event || thread->identity != counter->identity ||
+	    cpu != counter->context.cpu)
+		change_context(counter, thread, record->event, cpu);
+
+	if (detail & DETAIL_BRANCH) {
+		add_branches(counter, thread, &record->sample);
+	} else if (detail & DETAIL_CHAIN || !record->event->in_sample.ip) {
+		add_from_chain(counter, thread, record);
+	} else {
+		count_unwound(counter, record->sample.chain);
+		add_leaf(counter, counter->root, thread, record_cpumode(record), record->sample.ip,
+			 record);
+	}
+}
+
 struct error *counter_read(struct counter *counter)
 {
 	struct session *session = counter->profile->session;
@@ -223,31 +250,42 @@ struct error *counter_read(struct counter *counter)
 
 		TRY(session_next(session, &record));
 		if (UNLIKELY(!record))
-			break;
-		if (record->type != PERF_RECORD_SAMPLE || !filter_keeps_moment(filter, &record->id))
-			continue;
-
-		struct thread *thread = session->thread;
-		u32 cpu = detail & DETAIL_CPU ? record->id.cpu : NO_CPU;
-
-		if (UNLIKELY(detail & DETAIL_BLOCK))
-			follow_blocks(counter);
-		if (record->event != counter->event || thread->identity != counter->identity ||
-		    cpu != counter->context.cpu)
-			change_context(counter, thread, record->event, cpu);
-
-		if (detail & DETAIL_BRANCH) {
-			add_branches(counter, thread, &record->sample);
-		} else if (detail & DETAIL_CHAIN || !record->event->in_sample.ip) {
-			add_from_chain(counter, thread, record);
-		} else {
-			count_unwound(counter, record->sample.chain);
-			add_leaf(counter, counter->root, thread, record_cpumode(record),
-				 record->sample.ip, record);
-		}
+			return NULL;
+		add_record(counter, session, filter, detail, record);
 	}
+}
+
+void counter_add(struct counter *counter, const struct record *record)
+{
+	const struct profile *profile = counter->profile;
+
+	add_record(counter, profile->session, profile->options.filter, profile->options.detail,
+		   record);
+}
+
+void counter_add_stack(struct counter *counter, struct context context, const u32 *locations,
+		       size_t count, struct weight weight)
+{
+	const struct tasks *tasks = &counter->profile->session->tasks;
+
+	context.identity = find_stand_in(
+		counter, tasks->threads.items[tasks->identities.items[context.identity].thread]);
+
+	u32 callers = find_root(counter, context);
+
+	if (count > 1)
+		callers = stack_builder_extend(&counter->builder, callers, context.identity,
+					       locations, count - 1);
+	stack_builder_weigh(
+		&counter->builder,
+		&(struct tip){ .ticket = callers, .frame = locations[count - 1], .weight = weight },
+		1);
+	weight_add(&counter->profile->channels.all.items[context.channel].total, weight);
+}
+
+void counter_flush(struct counter *counter)
+{
 	flush_timed(counter);
 	leaves_flush(&counter->leaves);
-	channels_update(&counter->profile->channels, session->recording);
-	return NULL;
+	channels_update(&counter->profile->channels, counter->profile->session->recording);
 }

@@ -42,3 +42,10 @@ void counter_destroy(struct counter *counter);
 
 /* Counts the rest of the profile's session. */
 MUST_CHECK struct error *counter_read(struct counter *counter);
+/* Or counts one record, which the session has just followed. */
+void counter_add(struct counter *counter, const struct record *record);
+/* Or samples that were counted before. The ids of their locations come outermost first. */
+void counter_add_stack(struct counter *counter, struct context context, const u32 *locations,
+		       size_t count, struct weight weight);
+/* After the last of those. */
+void counter_flush(struct counter *counter);

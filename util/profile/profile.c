@@ -4,8 +4,9 @@
 #include "util/base/text.h"
 #include "util/profile/counter.h"
 
-static void name_stacks(struct profile *profile, struct counter *counter)
+void profile_finish(struct profile *profile, struct counter *counter)
 {
+	counter_flush(counter);
 	intern_freeze(&counter->locations.all);
 
 	struct frame_options naming = { profile->options.detail & DETAIL_INLINE,
@@ -33,8 +34,8 @@ static void name_stacks(struct profile *profile, struct counter *counter)
 		timeline_finish(&profile->timeline, node_of_stack, profile->tree.count);
 }
 
-struct error *profile_read(struct profile *profile, struct session *session,
-			   const struct profile_options *options)
+struct counter *profile_start(struct profile *profile, struct session *session,
+			      const struct profile_options *options)
 {
 	const struct filter *filter = options->filter;
 
@@ -48,16 +49,21 @@ struct error *profile_read(struct profile *profile, struct session *session,
 		profile->options.detail |= DETAIL_TASK;
 	if (filter->symbols.count)
 		profile->options.detail |= DETAIL_SYMBOL;
+	return counter_create(profile);
+}
 
+struct error *profile_read(struct profile *profile, struct session *session,
+			   const struct profile_options *options)
+{
 	struct progress *progress = reader_progress(session->reader);
 
 	progress_start(progress, "Reading");
 
-	struct counter *counter = counter_create(profile);
+	struct counter *counter = profile_start(profile, session, options);
 	struct error *error = counter_read(counter);
 
 	if (!error)
-		name_stacks(profile, counter);
+		profile_finish(profile, counter);
 	counter_destroy(counter);
 	progress_finish(progress);
 	return error;

@@ -277,21 +277,28 @@ static const struct sort_key sort_keys[] = {
 	BRANCH_KEY("cycles", "Basic Block Cycles", SCOPE_CONTEXT, DETAIL_BRANCH_FLAGS, cycles),
 };
 
+const struct sort_key *sort_key_named(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(sort_keys); i++)
+		if (!strncasecmp(sort_keys[i].name, name, strlen(name)))
+			return &sort_keys[i];
+	return NULL;
+}
+
 static struct error *add_key(sort_key_list *keys, const char *name)
 {
+	const struct sort_key *key = sort_key_named(name);
 	struct nearest nearest = { .word = name };
 
-	for (const struct sort_key *key = sort_keys; key < sort_keys + ARRAY_SIZE(sort_keys);
-	     key++) {
-		nearest_offer(&nearest, key->name);
-		if (strncasecmp(key->name, name, strlen(name)) != 0)
-			continue;
-		vec_for_each(known, keys)
-			if (*known == key)
-				return NULL;
+	vec_for_each(known, keys)
+		if (*known == key)
+			return NULL;
+	if (key) {
 		vec_push(keys, key);
 		return NULL;
 	}
+	for (size_t i = 0; i < ARRAY_SIZE(sort_keys); i++)
+		nearest_offer(&nearest, sort_keys[i].name);
 
 	AUTO_FREE char *suggestion = nearest_suggestion(&nearest, "");
 

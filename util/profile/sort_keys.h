@@ -46,6 +46,8 @@ typedef VEC(const struct sort_key *) sort_key_list;
 
 /* Appends the keys that `names` stand for, in any case or abbreviated, leaving out repeats. */
 MUST_CHECK struct error *sort_keys_parse(sort_key_list *keys, const string_list *names);
+/* The first key that a name abbreviates, or NULL. */
+const struct sort_key *sort_key_named(const char *name);
 /* The detail that these keys need. */
 u32 sort_keys_detail(const sort_key_list *keys);
 

@@ -81,8 +81,11 @@ void table_basis_init(struct table_basis *basis, const struct profile *profile,
 
 	basis->class_of_context = classify(basis, SCOPE_CONTEXT, profile->contexts.count);
 	for (u32 root = 0; root < profile->tree.count; root = profile->tree.nodes[root].end)
-		vec_push(&basis->roots,
-			 { basis->class_of_context[profile->tree.nodes[root].start], root });
+		if (!options->wanted_contexts ||
+		    options->wanted_contexts[profile->tree.nodes[root].start])
+			vec_push(
+				&basis->roots,
+				{ basis->class_of_context[profile->tree.nodes[root].start], root });
 	sort_by_key(basis->roots.items, basis->roots.count);
 }
 
@@ -265,6 +268,7 @@ static void order_rows(struct table *table)
 		if (100 * (double)table_period(table, table_cells(table, row)) >= least)
 			items[count++].value = row;
 	sort_rows(table, items, count);
+	count = MIN(count, table->basis->options.max_rows ?: count);
 	vec_reserve(&ordered.rows, count);
 	vec_reserve(&ordered.cells, count * table->column_count);
 	for (size_t i = 0; i < count; i++) {

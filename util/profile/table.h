@@ -13,6 +13,10 @@ struct table_options {
 	bool children;
 	/* Rows below this share of the first column's total are left out. */
 	double min_percent;
+	/* Only the first so many rows are kept, unless this is 0. */
+	u32 max_rows;
+	/* By context. NULL keeps all. */
+	const bool *wanted_contexts;
 };
 
 struct cell {

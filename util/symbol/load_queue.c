@@ -92,3 +92,21 @@ void load_queue_finish(struct load_queue *queue, struct load_job *job)
 		pthread_cond_wait(&queue->done, &queue->lock);
 	pthread_mutex_unlock(&queue->lock);
 }
+
+void load_queue_reset(struct load_queue *queue, struct load_job *job)
+{
+	size_t kept = 0;
+
+	if (job->state == LOAD_IDLE)
+		return;
+	pthread_mutex_lock(&queue->lock);
+	while (job->state == LOAD_RUNNING)
+		pthread_cond_wait(&queue->done, &queue->lock);
+	for (size_t i = queue->next; i < queue->jobs.count; i++)
+		if (queue->jobs.items[i] != job)
+			queue->jobs.items[kept++] = queue->jobs.items[i];
+	queue->jobs.count = kept;
+	queue->next = 0;
+	job->state = LOAD_IDLE;
+	pthread_mutex_unlock(&queue->lock);
+}

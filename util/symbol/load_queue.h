@@ -42,3 +42,5 @@ void load_queue_deinit(struct load_queue *queue);
 void load_queue_announce(struct load_queue *queue, struct load_job *job);
 /* Returns when the job is done. A job may wait in this way for another. */
 void load_queue_finish(struct load_queue *queue, struct load_job *job);
+/* Makes a job idle again, once it is not running. */
+void load_queue_reset(struct load_queue *queue, struct load_job *job);

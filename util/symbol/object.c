@@ -349,6 +349,17 @@ void object_prefetch(struct object *object)
 		load_queue_announce(&object->symbols->owner->queue, &object->symbols->job);
 }
 
+void object_unload(struct object *object, bool unpin)
+{
+	struct object_symbols *symbols = object->symbols;
+
+	load_queue_reset(&symbols->owner->queue, &symbols->job);
+	source_deinit(&symbols->source);
+	symbols->used = false;
+	if (unpin)
+		pin_destroy(atomic_exchange(&symbols->pin, NULL));
+}
+
 const struct symbol *object_find_symbol(struct object *object, u64 object_addr)
 {
 	return symbol_table_find(&object_source(object)->table, object_addr);

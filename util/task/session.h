@@ -40,20 +40,25 @@ void session_close(struct session *session);
 /* For the records that are not samples. */
 void session_apply(struct session *session, const struct record *record);
 
+/* Takes a record into account. */
+static ALWAYS_INLINE void session_follow(struct session *session, const struct record *record)
+{
+	if (LIKELY(record->type == PERF_RECORD_SAMPLE)) {
+		session->thread = tasks_sampled_thread(&session->tasks, record);
+		session->sample_count++;
+	} else {
+		session_apply(session, record);
+	}
+}
+
 /* As reader_next. The record has been applied to session->tasks. */
 static ALWAYS_INLINE MUST_CHECK struct error *session_next(struct session *session,
 							   const struct record **result)
 {
 	TRY(reader_next(session->reader, result));
 
-	const struct record *record = *result;
-
-	if (LIKELY(record && record->type == PERF_RECORD_SAMPLE)) {
-		session->thread = tasks_sampled_thread(&session->tasks, record);
-		session->sample_count++;
-	} else if (record) {
-		session_apply(session, record);
-	}
+	if (LIKELY(*result))
+		session_follow(session, *result);
 	return NULL;
 }
 

@@ -43,15 +43,23 @@ static void join_process(struct tasks *tasks, struct thread *thread, s32 pid)
 		thread->leader = tasks_thread(tasks, pid, pid);
 }
 
-static struct thread *new_thread(struct tasks *tasks, s32 pid, s32 tid)
+/* No tid leads to it, and it has no identity yet. */
+static struct thread *add_thread(struct tasks *tasks, s32 tid)
 {
 	struct thread *thread = arena_alloc(&tasks->arena, sizeof(*thread));
-	char name[sizeof(":-2147483648")];
 
 	*thread = (struct thread){
 		.index = (u32)tasks->threads.count, .tid = tid, .parent_tid = -1, .leader = thread
 	};
 	vec_push(&tasks->threads, thread);
+	return thread;
+}
+
+static struct thread *new_thread(struct tasks *tasks, s32 pid, s32 tid)
+{
+	struct thread *thread = add_thread(tasks, tid);
+	char name[sizeof(":-2147483648")];
+
 	*vec_at_grown(&tasks->thread_of_tid, intern(&tasks->tids, tid)) = thread;
 	snprintf(name, sizeof(name), ":%d", tid);
 	add_identity(tasks, thread, intern_comm(tasks, tid ? name : IDLE_NAME));
@@ -121,6 +129,54 @@ void tasks_deinit(struct tasks *tasks)
 	strings_deinit(&tasks->comms);
 	mappings_deinit(&tasks->mappings);
 	arena_deinit(&tasks->arena);
+}
+
+static void move_space(struct address_space *to, struct address_space *from)
+{
+	*to = *from;
+	*from = (struct address_space){};
+}
+
+void tasks_move_kernel(struct tasks *to, struct tasks *from)
+{
+	move_space(&to->kernel, &from->kernel);
+	to->kernel_object = from->kernel_object;
+	to->stamp = from->stamp;
+}
+
+static const char *copy_comm(struct tasks *tasks, const char *comm)
+{
+	return strings_text(&tasks->comms, strings_intern(&tasks->comms, comm));
+}
+
+struct thread *tasks_move_thread(struct tasks *to, const struct tasks *from, struct thread *thread)
+{
+	if (find_thread(from, thread->tid) != thread)
+		return NULL;
+
+	struct thread *moved = tasks_thread(to, thread->pid, thread->tid);
+
+	if (thread->named)
+		name_thread(to, moved, copy_comm(to, thread_comm(from, thread)));
+	move_space(&moved->space, &thread->space);
+	move_space(&moved->before_exec, &thread->before_exec);
+	moved->parent_tid = thread->parent_tid;
+	moved->jit = thread->jit;
+	return moved;
+}
+
+u32 tasks_recall(struct tasks *tasks, const struct identity *identity)
+{
+	struct thread *thread = find_thread(tasks, identity->tid);
+	const char *comm = copy_comm(tasks, identity->comm);
+
+	if (thread && thread->pid == identity->pid && thread_comm(tasks, thread) == comm)
+		return thread->identity;
+	thread = add_thread(tasks, identity->tid);
+	thread->pid = identity->pid;
+	thread->named = true;
+	add_identity(tasks, thread, comm);
+	return thread->identity;
 }
 
 static void apply_comm(struct tasks *tasks, const struct record *record)

@@ -66,6 +66,13 @@ void tasks_apply(struct tasks *tasks, const struct record *record);
 /* Appends the threads and identities of another recording, which no id here will ever find. */
 void tasks_absorb(struct tasks *tasks, const struct tasks *other, u32 recording);
 
+/* For new tasks that go on from others, which keep only their names. The kernel comes first. */
+void tasks_move_kernel(struct tasks *to, struct tasks *from);
+/* Returns the new thread, or NULL if another has taken over the tid. */
+struct thread *tasks_move_thread(struct tasks *to, const struct tasks *from, struct thread *thread);
+/* The identity that stands for one of other tasks. Its thread may have gone. */
+u32 tasks_recall(struct tasks *tasks, const struct identity *identity);
+
 struct thread *tasks_thread_slow(struct tasks *tasks, s32 pid, s32 tid);
 
 /* The thread that now has this tid, made if it is new. Pass -1 for a pid that is not known. */

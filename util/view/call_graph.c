@@ -82,22 +82,25 @@ void output_percent(struct output *out, u64 part, u64 total, int width)
 	output_char(out, '%');
 }
 
-static void print_frame(const struct graph_printer *printer, u32 id)
+void output_frame(struct output *out, const struct frame *frame, bool collapse_templates)
 {
-	const struct frame *frame = &printer->frames->items[id];
-
 	if (!frame->name) {
-		output_str(printer->out, frame->addr ? "0x" : "");
-		output_hex(printer->out, frame->addr, 0);
-	} else if (printer->collapse_templates) {
-		name_collapse_templates(printer->out, frame->name);
+		output_str(out, frame->addr ? "0x" : "");
+		output_hex(out, frame->addr, 0);
+	} else if (collapse_templates) {
+		name_collapse_templates(out, frame->name);
 	} else {
-		output_str(printer->out, frame->name);
+		output_str(out, frame->name);
 	}
 	if (frame->file)
-		output_printf(printer->out, " %s:%u", basename(frame->file), frame->line);
+		output_printf(out, " %s:%u", basename(frame->file), frame->line);
 	if (frame->is_inlined)
-		output_str(printer->out, INLINED_SUFFIX);
+		output_str(out, INLINED_SUFFIX);
+}
+
+static void print_frame(const struct graph_printer *printer, u32 id)
+{
+	output_frame(printer->out, &printer->frames->items[id], printer->collapse_templates);
 }
 
 static void print_value(const struct graph_printer *printer, u64 weight, u64 total)

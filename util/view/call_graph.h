@@ -51,3 +51,5 @@ void call_graph_print(const struct graph_printer *printer, const call_tree *tree
 /* `part` as a percentage of `total`, with two decimals and the sign, padded as output_fixed pads.
  */
 void output_percent(struct output *out, u64 part, u64 total, int width);
+/* A frame as call graphs name it. */
+void output_frame(struct output *out, const struct frame *frame, bool collapse_templates);

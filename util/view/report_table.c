@@ -11,13 +11,6 @@
  */
 #define LAST_HEADING_WIDTH 40
 
-enum measure {
-	MEASURE_CHILDREN,
-	MEASURE_SELF,
-	MEASURE_SAMPLES,
-	MEASURE_PERIOD,
-};
-
 struct column {
 	const char *heading;
 	/* NULL for a measure, which has a figure for each column of the table. */
@@ -103,13 +96,21 @@ static void format_key(struct layout *layout, struct column *column, u32 row)
 	column->text_width = (int)text_width(output_string(&column->text));
 }
 
-static void add_measure(struct layout *layout, const char *heading, enum measure measure)
+const char *measure_heading(const struct report_options *options, enum measure measure)
 {
-	int width = measure <= MEASURE_SELF ? PERCENT_WIDTH : NUMBER_WIDTH;
+	const char *headings[] = {
+		[MEASURE_CHILDREN] = options->table.children ? "Children" : NULL,
+		[MEASURE_SELF] = options->table.children ? "Self" : "Overhead",
+		[MEASURE_SAMPLES] = options->show_samples ? "Samples" : NULL,
+		[MEASURE_PERIOD] = options->show_period ? "Period" : NULL,
+	};
 
-	vec_push(&layout->columns, { .heading = heading,
-				     .measure = measure,
-				     .width = width * (int)layout->table->column_count });
+	return headings[measure];
+}
+
+int measure_width(enum measure measure)
+{
+	return measure <= MEASURE_SELF ? PERCENT_WIDTH : NUMBER_WIDTH;
 }
 
 static void add_key(struct layout *layout, const struct sort_key *key, bool last)
@@ -131,15 +132,15 @@ static void add_key(struct layout *layout, const struct sort_key *key, bool last
 
 static void choose_columns(struct layout *layout, const sort_key_list *keys)
 {
-	const struct report_options *options = layout->options;
+	for (enum measure measure = 0; measure < MEASURE_COUNT; measure++) {
+		const char *heading = measure_heading(layout->options, measure);
 
-	if (options->table.children)
-		add_measure(layout, "Children", MEASURE_CHILDREN);
-	add_measure(layout, options->table.children ? "Self" : "Overhead", MEASURE_SELF);
-	if (options->show_samples)
-		add_measure(layout, "Samples", MEASURE_SAMPLES);
-	if (options->show_period)
-		add_measure(layout, "Period", MEASURE_PERIOD);
+		if (heading)
+			vec_push(&layout->columns, { .heading = heading,
+						     .measure = measure,
+						     .width = measure_width(measure) *
+							      (int)layout->table->column_count });
+	}
 	vec_for_each(key, keys)
 		add_key(layout, *key, key == vec_last(keys));
 }
@@ -173,20 +174,15 @@ static void print_measure(const struct layout *layout, enum measure measure, u32
 	bool padded = !layout->options->separator;
 
 	for (size_t i = 0; i < table->column_count; i++) {
-		const struct cell *cell = &table_cells(table, row)[i];
+		u64 value = measure_value(&table_cells(table, row)[i], measure);
 
 		if (i && !padded)
 			output_char(layout->out, ' ');
 		if (measure <= MEASURE_SELF)
-			output_percent(layout->out,
-				       measure == MEASURE_SELF ? cell->self.period : cell->children,
-				       table_channel(table, i)->total.period,
+			output_percent(layout->out, value, table_channel(table, i)->total.period,
 				       padded ? PERCENT_WIDTH : 0);
 		else
-			output_u64(layout->out,
-				   measure == MEASURE_SAMPLES ? cell->self.samples
-							      : cell->self.period,
-				   padded ? NUMBER_WIDTH : 0);
+			output_u64(layout->out, value, padded ? NUMBER_WIDTH : 0);
 	}
 }
 

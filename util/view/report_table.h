@@ -3,6 +3,25 @@
 
 #include "util/view/report.h"
 
+enum measure {
+	MEASURE_CHILDREN,
+	MEASURE_SELF,
+	MEASURE_SAMPLES,
+	MEASURE_PERIOD,
+	MEASURE_COUNT,
+};
+
+/* NULL unless the report shows the measure. */
+const char *measure_heading(const struct report_options *options, enum measure measure);
+int measure_width(enum measure measure);
+
+static inline u64 measure_value(const struct cell *cell, enum measure measure)
+{
+	return measure == MEASURE_CHILDREN  ? cell->children
+	       : measure == MEASURE_SAMPLES ? cell->self.samples
+					    : cell->self.period;
+}
+
 /* `keys` are those of the table's keys that get a column. */
 void report_table_print(struct output *out, const struct table *table, const sort_key_list *keys,
 			const struct report_options *options);
