@@ -3,9 +3,9 @@
 #define BRANCH_FLAGS_MASK 0xfffff
 #define BLOCK_GROWTH 100
 
-struct counter *counter_create(struct profile *profile)
+struct sample_counter *counter_create(struct profile *profile)
 {
-	struct counter *counter = xcalloc(1, sizeof(*counter));
+	struct sample_counter *counter = xcalloc(1, sizeof(*counter));
 
 	counter->profile = profile;
 	counter->focus.function = profile->options.only_function;
@@ -26,7 +26,7 @@ struct counter *counter_create(struct profile *profile)
 	return counter;
 }
 
-void counter_destroy(struct counter *counter)
+void counter_destroy(struct sample_counter *counter)
 {
 	locations_deinit(&counter->locations);
 	stack_builder_deinit(&counter->builder);
@@ -42,7 +42,7 @@ void counter_destroy(struct counter *counter)
 }
 
 /* The first identity with the thread's name, so that a build's many compilers share one tree. */
-static u32 find_stand_in(struct counter *counter, const struct thread *thread)
+static u32 find_stand_in(struct sample_counter *counter, const struct thread *thread)
 {
 	const struct profile *profile = counter->profile;
 
@@ -62,7 +62,7 @@ static u32 find_stand_in(struct counter *counter, const struct thread *thread)
 	return *stand_in - 1;
 }
 
-static u32 find_root(struct counter *counter, struct context context)
+static u32 find_root(struct sample_counter *counter, struct context context)
 {
 	u32 id = intern(&counter->profile->contexts, context);
 
@@ -71,7 +71,7 @@ static u32 find_root(struct counter *counter, struct context context)
 	return counter->root_of_context.items[id];
 }
 
-static NOINLINE void change_context(struct counter *counter, const struct thread *thread,
+static NOINLINE void change_context(struct sample_counter *counter, const struct thread *thread,
 				    const struct recorded_event *event, u32 cpu)
 {
 	struct channels *channels = &counter->profile->channels;
@@ -90,14 +90,14 @@ static NOINLINE void change_context(struct counter *counter, const struct thread
 	counter->total = &channels->all.items[counter->context.channel].total;
 }
 
-static void flush_timed(struct counter *counter)
+static void flush_timed(struct sample_counter *counter)
 {
 	stack_builder_weigh(&counter->builder, counter->timed, counter->timed_count);
 	counter->timed_count = 0;
 }
 
-static NOINLINE void add_timed(struct counter *counter, u32 callers, struct location_scope scope,
-			       u64 ip, const struct record *record)
+static NOINLINE void add_timed(struct sample_counter *counter, u32 callers,
+			       struct location_scope scope, u64 ip, const struct record *record)
 {
 	counter->timed[counter->timed_count++] =
 		(struct tip){ callers,
@@ -108,8 +108,8 @@ static NOINLINE void add_timed(struct counter *counter, u32 callers, struct loca
 		flush_timed(counter);
 }
 
-static NOINLINE void add_focused(struct counter *counter, u32 callers, struct location_scope scope,
-				 u64 ip, u64 period)
+static NOINLINE void add_focused(struct sample_counter *counter, u32 callers,
+				 struct location_scope scope, u64 ip, u64 period)
 {
 	const struct map *map = address_space_find(scope.space, ip);
 
@@ -119,8 +119,9 @@ static NOINLINE void add_focused(struct counter *counter, u32 callers, struct lo
 			   period);
 }
 
-static ALWAYS_INLINE void add_leaf(struct counter *counter, u32 callers, struct thread *thread,
-				   u32 cpumode, u64 ip, const struct record *record)
+static ALWAYS_INLINE void add_leaf(struct sample_counter *counter, u32 callers,
+				   struct thread *thread, u32 cpumode, u64 ip,
+				   const struct record *record)
 {
 	struct location_scope scope =
 		location_scope(&counter->profile->session->tasks, thread, cpumode);
@@ -137,7 +138,7 @@ static ALWAYS_INLINE void add_leaf(struct counter *counter, u32 callers, struct 
 	weight_add(counter->total, (struct weight){ period, 1 });
 }
 
-static void count_unwound(struct counter *counter, struct chain chain)
+static void count_unwound(struct sample_counter *counter, struct chain chain)
 {
 	if (!counter->is_unwound)
 		return;
@@ -145,7 +146,7 @@ static void count_unwound(struct counter *counter, struct chain chain)
 	counter->profile->truncated_samples += chain_is_cut(counter->event, chain);
 }
 
-static NOINLINE void add_from_chain(struct counter *counter, struct thread *thread,
+static NOINLINE void add_from_chain(struct sample_counter *counter, struct thread *thread,
 				    const struct record *record)
 {
 	u64 ip = record->sample.ip;
@@ -162,7 +163,7 @@ static NOINLINE void add_from_chain(struct counter *counter, struct thread *thre
 }
 
 /* A branch does not say whose addresses it holds, so they are the kernel's only if it maps them. */
-static u32 locate_branch_end(struct counter *counter, struct thread *thread, u64 addr)
+static u32 locate_branch_end(struct sample_counter *counter, struct thread *thread, u64 addr)
 {
 	struct tasks *tasks = &counter->profile->session->tasks;
 	bool in_kernel =
@@ -174,7 +175,7 @@ static u32 locate_branch_end(struct counter *counter, struct thread *thread, u64
 	return locations_find(&counter->locations, &scope, addr, false);
 }
 
-static NOINLINE void add_branches(struct counter *counter, struct thread *thread,
+static NOINLINE void add_branches(struct sample_counter *counter, struct thread *thread,
 				  const struct sample *sample)
 {
 	struct profile *profile = counter->profile;
@@ -203,7 +204,7 @@ static NOINLINE void add_branches(struct counter *counter, struct thread *thread
 }
 
 /* The length of a recording is not known beforehand, so blocks grow as it goes on. */
-static void follow_blocks(struct counter *counter)
+static void follow_blocks(struct sample_counter *counter)
 {
 	if (counter->block_progress++ < counter->block_end)
 		return;
@@ -212,7 +213,7 @@ static void follow_blocks(struct counter *counter)
 	counter->identity = NO_ID;
 }
 
-static ALWAYS_INLINE void add_record(struct counter *counter, const struct session *session,
+static ALWAYS_INLINE void add_record(struct sample_counter *counter, const struct session *session,
 				     const struct filter *filter, u32 detail,
 				     const struct record *record)
 {
@@ -239,7 +240,7 @@ static ALWAYS_INLINE void add_record(struct counter *counter, const struct sessi
 	}
 }
 
-struct error *counter_read(struct counter *counter)
+struct error *counter_read(struct sample_counter *counter)
 {
 	struct session *session = counter->profile->session;
 	const struct filter *filter = counter->profile->options.filter;
@@ -255,7 +256,7 @@ struct error *counter_read(struct counter *counter)
 	}
 }
 
-void counter_add(struct counter *counter, const struct record *record)
+void counter_add(struct sample_counter *counter, const struct record *record)
 {
 	const struct profile *profile = counter->profile;
 
@@ -263,7 +264,7 @@ void counter_add(struct counter *counter, const struct record *record)
 		   record);
 }
 
-void counter_add_stack(struct counter *counter, struct context context, const u32 *locations,
+void counter_add_stack(struct sample_counter *counter, struct context context, const u32 *locations,
 		       size_t count, struct weight weight)
 {
 	const struct tasks *tasks = &counter->profile->session->tasks;
@@ -283,7 +284,7 @@ void counter_add_stack(struct counter *counter, struct context context, const u3
 	weight_add(&counter->profile->channels.all.items[context.channel].total, weight);
 }
 
-void counter_flush(struct counter *counter)
+void counter_flush(struct sample_counter *counter)
 {
 	flush_timed(counter);
 	leaves_flush(&counter->leaves);

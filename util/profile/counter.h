@@ -7,7 +7,7 @@
 #include "util/profile/profile.h"
 #include "util/unwind/chains.h"
 
-struct counter {
+struct sample_counter {
 	struct profile *profile;
 	struct locations locations;
 	struct stack_builder builder;
@@ -37,15 +37,15 @@ struct counter {
 	struct focus focus;
 };
 
-struct counter *counter_create(struct profile *profile);
-void counter_destroy(struct counter *counter);
+struct sample_counter *counter_create(struct profile *profile);
+void counter_destroy(struct sample_counter *counter);
 
 /* Counts the rest of the profile's session. */
-MUST_CHECK struct error *counter_read(struct counter *counter);
+MUST_CHECK struct error *counter_read(struct sample_counter *counter);
 /* Or counts one record, which the session has just followed. */
-void counter_add(struct counter *counter, const struct record *record);
+void counter_add(struct sample_counter *counter, const struct record *record);
 /* Or samples that were counted before. The ids of their locations come outermost first. */
-void counter_add_stack(struct counter *counter, struct context context, const u32 *locations,
+void counter_add_stack(struct sample_counter *counter, struct context context, const u32 *locations,
 		       size_t count, struct weight weight);
 /* After the last of those. */
-void counter_flush(struct counter *counter);
+void counter_flush(struct sample_counter *counter);

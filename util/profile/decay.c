@@ -4,7 +4,7 @@
 #define KEPT_PARTS 7
 
 struct carrier {
-	struct counter *counter;
+	struct sample_counter *counter;
 	const struct profile *old;
 	u64 *remainder;
 	/* The locations of a stack, outermost first. */
@@ -79,7 +79,7 @@ static struct weight filtered_weight(const struct profile *profile, u32 channel)
 	return left;
 }
 
-void decay_carry(struct counter *counter, const struct profile *old, u64 *remainder)
+void decay_carry(struct sample_counter *counter, const struct profile *old, u64 *remainder)
 {
 	struct carrier carrier = { .counter = counter, .old = old };
 	struct channels *channels = &counter->profile->channels;

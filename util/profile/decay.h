@@ -10,4 +10,4 @@
  * Counts what remains of `old`, which has no inline frames, into a counter of the same objects and
  * options. `remainder` carries fractions of a sample from call to call. If it is NULL, all remain.
  */
-void decay_carry(struct counter *counter, const struct profile *old, u64 *remainder);
+void decay_carry(struct sample_counter *counter, const struct profile *old, u64 *remainder);

@@ -29,7 +29,7 @@ struct live {
 	struct objects *objects;
 	struct snapshot *next;
 	/* For the snapshot's two profiles. */
-	struct counter *counters[2];
+	struct sample_counter *counters[2];
 	u64 remainders[2];
 	struct upkeep upkeep;
 };

@@ -4,7 +4,7 @@
 #include "util/base/text.h"
 #include "util/profile/counter.h"
 
-void profile_finish(struct profile *profile, struct counter *counter)
+void profile_finish(struct profile *profile, struct sample_counter *counter)
 {
 	counter_flush(counter);
 	intern_freeze(&counter->locations.all);
@@ -34,8 +34,8 @@ void profile_finish(struct profile *profile, struct counter *counter)
 		timeline_finish(&profile->timeline, node_of_stack, profile->tree.count);
 }
 
-struct counter *profile_start(struct profile *profile, struct session *session,
-			      const struct profile_options *options)
+struct sample_counter *profile_start(struct profile *profile, struct session *session,
+				     const struct profile_options *options)
 {
 	const struct filter *filter = options->filter;
 
@@ -59,7 +59,7 @@ struct error *profile_read(struct profile *profile, struct session *session,
 
 	progress_start(progress, "Reading");
 
-	struct counter *counter = profile_start(profile, session, options);
+	struct sample_counter *counter = profile_start(profile, session, options);
 	struct error *error = counter_read(counter);
 
 	if (!error)

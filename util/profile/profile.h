@@ -77,9 +77,9 @@ struct profile {
 MUST_CHECK struct error *profile_read(struct profile *profile, struct session *session,
 				      const struct profile_options *options);
 /* The same in two steps, for a caller that feeds the counter in between, and then destroys it. */
-struct counter *profile_start(struct profile *profile, struct session *session,
-			      const struct profile_options *options);
-void profile_finish(struct profile *profile, struct counter *counter);
+struct sample_counter *profile_start(struct profile *profile, struct session *session,
+				     const struct profile_options *options);
+void profile_finish(struct profile *profile, struct sample_counter *counter);
 void profile_deinit(struct profile *profile);
 
 /* The function that the samples ending at a node were taken in: its last frame that is not inlined.

@@ -11,6 +11,9 @@
 #include <term.h>
 #include <termios.h>
 
+/* term.h makes a macro of each capability. */
+#undef columns
+
 #include "util/base/file.h"
 #include "util/base/log.h"
 #include "util/base/memory.h"
