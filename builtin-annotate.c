@@ -3,6 +3,8 @@
 #include "util/base/sort.h"
 #include "util/profile/input.h"
 #include "util/view/annotate.h"
+#include "util/view/pager.h"
+#include "util/view/tui.h"
 
 #define DEFAULT_FUNCTIONS 10
 
@@ -14,7 +16,7 @@ struct annotate_command {
 	enum choice source;
 	u32 max_functions;
 	double min_percent;
-	bool stdio;
+	enum choice tui;
 };
 
 /* The value is a function's frame. */
@@ -30,7 +32,7 @@ static struct error *set_syntax(void *field, const char *arg)
 static const struct option_spec option_table[] = {
 	OPT_GROUP(input, input_option_table),
 	OPT_VALUE('s', "symbol", "name", symbol, "the function to show"),
-	OPT_FLAG(0, "stdio", stdio, "print text"),
+	OPT_GROUP(tui, tui_option_table),
 	OPT_FLAG(0, "source", source, "show source lines among the instructions (default)"),
 	OPT_VALUE(0, "prefix", "folder", annotation.source_prefix,
 		  "look for source files under this folder"),
@@ -146,21 +148,55 @@ static struct error *show_functions(struct output *out, const struct annotate_co
 	return NULL;
 }
 
+/* Opens the hottest function, with the table of all functions behind it. */
+static struct error *browse(const struct annotate_command *command, struct input *input)
+{
+	const struct profile *profile = &input->profile;
+	AUTO_VEC sort_key_list keys = {};
+
+	vec_push(&keys, sort_key_named("dso"));
+	vec_push(&keys, sort_key_named("symbol"));
+
+	struct report_options report = { .table = { &keys, .min_percent = command->min_percent },
+					 .graph.style = GRAPH_NONE,
+					 .show_samples = command->style.show_samples };
+
+	for (u32 channel = 0; channel < profile->channels.all.count; channel++) {
+		AUTO_VEC function_list functions = find_functions(command, profile, channel);
+
+		if (functions.count)
+			return tui_run(&(struct tui_options){
+				&report, input, NULL, command->annotation,
+				&profile->frames.items[functions.items[0].value], channel });
+	}
+	return explain_no_function(command->symbol, profile);
+}
+
 struct error *cmd_annotate(char **argv)
 {
 	CLEANUP(command_deinit)
 	struct annotate_command command = { .max_functions = DEFAULT_FUNCTIONS };
 	CLEANUP(output_deinit) struct output out = output_for_fd(STDOUT_FILENO);
 	CLEANUP(input_close) struct input input = {};
+	bool interactive;
 
 	TRY(parse(&command, argv));
-	TRY(input_read(&input, &command.input,
-		       (struct profile_options){ .detail = ANNOTATION_DETAIL,
-						 .only_function = command.symbol }));
+	TRY(tui_choose(command.tui,
+		       command.style.show_period		    ? "--show-total-period"
+		       : command.max_functions != DEFAULT_FUNCTIONS ? "--max-functions"
+								    : NULL,
+		       &interactive));
+	TRY(input_read(
+		&input, &command.input,
+		(struct profile_options){ .detail = ANNOTATION_DETAIL,
+					  .only_function = interactive ? NULL : command.symbol }));
+	if (interactive)
+		return browse(&command, &input);
 
+	struct pager pager = pager_start();
 	struct error *error = show_functions(&out, &command, &input.profile);
 
-	error = error_first(error, output_flush(&out));
+	error = pager_finish(&pager, error_first(error, output_flush(&out)));
 	input_warn(&input);
 	return error;
 }

@@ -3,6 +3,7 @@
 #include "util/profile/input.h"
 #include "util/view/diff.h"
 #include "util/view/flame.h"
+#include "util/view/pager.h"
 
 #define NOT_GIVEN (-1)
 #define DEFAULT_SHOWN_PERCENT 0.5
@@ -178,12 +179,15 @@ struct error *cmd_diff(char **argv)
 	TRY(read_side(&command, SIDE_NEW, &new));
 	TRY(changes_find(&list, &command.costs, &command.changes));
 	TRY(check_coverage(&list));
+
+	struct pager pager = pager_start();
+
 	if (command.json)
 		diff_print_json(&out, &list);
 	else
 		diff_print_text(&out, &list,
 				command.changes.min_percent < 0 ? DEFAULT_SHOWN_PERCENT : 0);
-	TRY(output_flush(&out));
+	TRY(pager_finish(&pager, output_flush(&out)));
 	if (command.flame.path)
 		TRY(write_graph(&command, list.items, &old, &new));
 	return command.fail_percent < 0 ? NULL : check_limit(&list, command.fail_percent);

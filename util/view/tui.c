@@ -279,16 +279,10 @@ static void press(struct tui *tui, int key)
 static void run_loop(struct tui *tui)
 {
 	struct live *live = tui->options->live;
-	bool annotate = tui->options->annotate;
 
 	while (!tui->leaving && !tui->terminal.ending_signal &&
 	       !(live && live_state(live) == LIVE_STOPPED)) {
 		job_advance(tui);
-		if (annotate && tui->shown.sheet) {
-			annotate = false;
-			press(tui, 'a');
-			continue;
-		}
 		draw(tui);
 		terminal_wait(&tui->terminal, live ? TICK_MS : -1);
 		for (int key; !tui->leaving && (key = terminal_key());)
@@ -347,7 +341,8 @@ struct error *tui_run(const struct tui_options *options)
 	struct tui tui = { .options = options,
 			   .page = &table_page,
 			   .scope = { .pid = -1, .tid = -1 },
-			   .annotation.options = options->annotation };
+			   .annotation = { .options = options->annotation,
+					   .show_samples = options->report->show_samples } };
 	struct error *error = NULL;
 
 	TRY(terminal_open(&tui.terminal));
@@ -355,7 +350,12 @@ struct error *tui_run(const struct tui_options *options)
 		const struct profile *profile = &options->input->profile;
 
 		tui.scope.channel =
-			next_channel(profile, (u32)profile->channels.all.count - 1, false, false);
+			options->function
+				? options->channel
+				: next_channel(profile, (u32)profile->channels.all.count - 1, false,
+					       false);
+		if (options->function)
+			annotation_open(&tui, options->function);
 		input_warn(options->input);
 	} else {
 		error = live_start(options->live);

@@ -15,8 +15,9 @@ struct tui_options {
 	struct input *input;
 	struct live *live;
 	struct annotation_options annotation;
-	/* Start in the annotation of the heaviest row. */
-	bool annotate;
+	/* Unless it is NULL, start in the annotation of this function, for this channel. */
+	const struct frame *function;
+	u32 channel;
 };
 
 /* --tui and --stdio, for an enum choice. */

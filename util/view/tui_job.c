@@ -152,6 +152,9 @@ static void adopt_annotation(struct tui *tui)
 		tui->page = view->opened_from;
 	} else if (!job->error) {
 		EXCHANGE(tui->shown.annotation, job->made.annotation);
+		if (view->is_stale && tui->shown.annotation->newer_source)
+			tui_notice(tui, "%s is newer than the recording",
+				   tui->shown.annotation->newer_source);
 		if (view->is_stale) {
 			view->view.at = tui->shown.annotation->hottest;
 			view->view.top = view->view.at - MIN(view->view.at, tui_room(tui, 1) / 2);
