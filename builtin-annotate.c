@@ -169,7 +169,7 @@ static struct error *browse(const struct annotate_command *command, struct input
 				&report, input, NULL, command->annotation,
 				&profile->frames.items[functions.items[0].value], channel });
 	}
-	return explain_no_function(command->symbol, profile);
+	return explain_no_function(command->symbol);
 }
 
 struct error *cmd_annotate(char **argv)

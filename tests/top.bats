@@ -66,6 +66,8 @@ share_of() { awk -v name="$1" '$NF == name && $1 ~ /%$/ && /\[\.\]/ { share = $1
 	see heavy
 	kill "$BACKGROUND"
 	see 'the tasks have exited.*split split \[\.\] heavy'
+	press C-c
+	ends_with_status 130
 }
 
 @test "an ordinary user is told why the whole system is closed" {

@@ -66,5 +66,8 @@ MUST_CHECK struct error *capture_start(struct capture *capture);
 /* Runs until the command or all the target's tasks have ended, or a signal comes. */
 MUST_CHECK struct error *capture_run(struct capture *capture, struct capture_sink sink);
 
+/* Returns true, having set the status, if a signal or the command's exit has ended the run. */
+bool capture_take_signals(struct capture *capture);
+
 /* Starts the events that are still off and do not wait for an exec. */
 void capture_enable(const struct capture *capture, bool tracker_only);

@@ -105,8 +105,7 @@ static bool wait_for_rings(struct drain *drain)
 	return true;
 }
 
-/* Returns true, having set the status, if a signal or the command's exit has ended the run. */
-static bool take_signals(struct capture *capture)
+bool capture_take_signals(struct capture *capture)
 {
 	struct signalfd_siginfo info;
 
@@ -161,7 +160,7 @@ struct error *capture_run(struct capture *capture, struct capture_sink sink)
 		drain.enable_at_ns = drain.round_start_ns + MIN(delay_ns, INT64_MAX);
 	TRY(delivery_start(&drain.delivery, capture, sink));
 	set_time_slice(SHORT_SLICE_NS);
-	while (!drain.delivery.failed && !take_signals(capture) && wait_for_rings(&drain))
+	while (!drain.delivery.failed && !capture_take_signals(capture) && wait_for_rings(&drain))
 		if (backlog_bytes(&drain.delivery.backlog) < MAX_BACKLOG_BYTES)
 			drain_rings(&drain);
 	vec_for_each(counter, &capture->counters.all)

@@ -1,5 +1,6 @@
 #include "util/profile/live.h"
 
+#include <poll.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <sys/utsname.h>
@@ -88,7 +89,14 @@ static void *run_capture(void *context)
 	feed_end(&live->feed);
 	count_records(live);
 	live_unlock(live);
-	live->state = live->error || live->capture.status ? LIVE_STOPPED : LIVE_FINISHED;
+	if (!live->error && !live->capture.status) {
+		struct pollfd signals = { live->capture.signal_fd, POLLIN, 0 };
+
+		live->state = LIVE_FINISHED;
+		while (!capture_take_signals(&live->capture))
+			poll(&signals, 1, -1);
+	}
+	live->state = LIVE_STOPPED;
 	return NULL;
 }
 

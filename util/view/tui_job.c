@@ -120,7 +120,7 @@ static void *run_job(void *context)
 	if (job->request.snapshot)
 		job->made.snapshot = live_take(live, job->request.zero);
 	/* Only a snapshot makes the live profile forget, so a frozen display still takes them. */
-	if (!job->request.sheet)
+	if (job->request.frozen)
 		snapshot_destroy(TAKE(job->made.snapshot));
 	make_parts(tui);
 	if (live)
@@ -233,6 +233,7 @@ static bool make_request(struct tui *tui, struct request *request)
 	if (tui->options->live && !shown->snapshot && !is_due)
 		return false;
 	*request = (struct request){ .snapshot = is_due,
+				     .frozen = tui->frozen,
 				     .zero = tui->zero,
 				     .inverted = tui->flame.inverted,
 				     .scope = tui->scope,

@@ -64,6 +64,7 @@ struct parts {
 
 struct request {
 	bool snapshot;
+	bool frozen;
 	bool zero;
 	bool sheet;
 	bool rows;
