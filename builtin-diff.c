@@ -18,6 +18,7 @@ struct diff_command {
 	double fail_percent;
 	bool json;
 	struct flame_options flame;
+	struct destination destination;
 	struct costs costs;
 	enum side side;
 };
@@ -48,6 +49,7 @@ static void command_deinit(struct diff_command *command)
 	input_options_deinit(&command->input);
 	vec_deinit(&command->paths[SIDE_OLD]);
 	vec_deinit(&command->paths[SIDE_NEW]);
+	destination_deinit(&command->destination);
 	costs_deinit(&command->costs);
 	options_release(option_table, command);
 }
@@ -110,6 +112,17 @@ static struct flame_side side_of_event(const struct profile *profile, const char
 	return (struct flame_side){ profile, id };
 }
 
+static struct error *open_graph(struct diff_command *command)
+{
+	if (!strcmp(command->flame.path, "-"))
+		return error_usage("-o needs a file, since the table goes to standard output");
+	TRY(flame_open(&command->destination, command->flame.path));
+	for (enum side side = 0; side < SIDE_COUNT; side++)
+		vec_for_each(path, &command->paths[side])
+			TRY(destination_spare(&command->destination, *path));
+	return NULL;
+}
+
 static struct error *write_graph(struct diff_command *command, const struct changes *changes,
 				 const struct input *old, const struct input *new)
 {
@@ -121,7 +134,7 @@ static struct error *write_graph(struct diff_command *command, const struct chan
 					  command->paths[SIDE_OLD].count > 1 ? " and others" : "");
 
 	command->flame.title = title;
-	return flame_write_diff(&command->flame, sides, changes->run_counts);
+	return flame_write_diff(&command->destination, &command->flame, sides, changes->run_counts);
 }
 
 /* Where nothing could be judged, silence would read as "no change". */
@@ -166,15 +179,16 @@ struct error *cmd_diff(char **argv)
 {
 	CLEANUP(command_deinit)
 	struct diff_command command = { .fail_percent = NOT_GIVEN,
-					.changes.min_percent = NOT_GIVEN };
+					.changes.min_percent = NOT_GIVEN,
+					.destination.fd = -1 };
 	CLEANUP(input_close) struct input old = {};
 	CLEANUP(input_close) struct input new = {};
 	CLEANUP(changes_list_deinit) changes_list list = {};
 	CLEANUP(output_deinit) struct output out = output_for_fd(STDOUT_FILENO);
 
 	TRY(parse_arguments(&command, argv));
-	if (command.flame.path && !strcmp(command.flame.path, "-"))
-		return error_usage("-o needs a file, since the table goes to standard output");
+	if (command.flame.path)
+		TRY(open_graph(&command));
 	TRY(read_side(&command, SIDE_OLD, &old));
 	TRY(read_side(&command, SIDE_NEW, &new));
 	TRY(changes_find(&list, &command.costs, &command.changes));

@@ -137,7 +137,10 @@ struct error *cmd_export(char **argv)
 	TRY(input_open(&input, &command.input));
 	if (!strcmp(command.output, "-"))
 		return write_to(STDOUT_FILENO, &command, &input);
-	TRY(destination_init(&destination, command.output));
+	TRY((command.format->is_binary ? destination_init : destination_init_text)(&destination,
+										   command.output));
+	vec_for_each(session, &input.sessions)
+		TRY(destination_spare(&destination, session->recording->name));
 	TRY(destination_create(&destination));
 	TRY(write_to(destination.fd, &command, &input));
 	return destination_commit(&destination);

@@ -9,6 +9,7 @@
 struct flamegraph_command {
 	struct input_options input;
 	struct flame_options flame;
+	struct destination destination;
 	const char *shown_event;
 	/* Options for record, as it would be given them. */
 	VEC(const char *) record_words;
@@ -64,6 +65,7 @@ static const struct command_syntax syntax = { "flamegraph [<options>] [[--] <com
 static void command_deinit(struct flamegraph_command *command)
 {
 	input_options_deinit(&command->input);
+	destination_deinit(&command->destination);
 	vec_deinit(&command->record_words);
 	options_release(option_table, command);
 }
@@ -106,6 +108,8 @@ static struct error *draw(struct flamegraph_command *command, char **workload)
 	u32 detail = DETAIL_SYMBOL | DETAIL_CHAIN | DETAIL_INLINE;
 
 	TRY(input_open(&input, &command->input));
+	vec_for_each(session, &input.sessions)
+		TRY(destination_spare(&command->destination, session->recording->name));
 	describe(&title, &input, workload);
 	options.title = options.title ?: output_string(&title);
 	if (!input_has_field(&input, PERF_SAMPLE_CALLCHAIN))
@@ -116,7 +120,7 @@ static struct error *draw(struct flamegraph_command *command, char **workload)
 		detail |= DETAIL_TASK | DETAIL_TIME;
 	TRY(input_count(&input, (struct profile_options){ .detail = detail }));
 	TRY(profile_choose_channel(&input.profile, command->shown_event, &side.channel));
-	TRY(flame_write(&options, side));
+	TRY(flame_write(&command->destination, &options, side));
 	input_warn(&input);
 	if (strcmp(options.path, "-") != 0)
 		log_info("[ perf flamegraph: wrote %s ]", options.path);
@@ -126,7 +130,8 @@ static struct error *draw(struct flamegraph_command *command, char **workload)
 struct error *cmd_flamegraph(char **argv)
 {
 	CLEANUP(command_deinit)
-	struct flamegraph_command command = { .flame.path = "flamegraph.html" };
+	struct flamegraph_command command = { .flame.path = "flamegraph.html",
+					      .destination.fd = -1 };
 	char **workload;
 
 	TRY(options_parse(&syntax, &command, argv, &workload));
@@ -134,6 +139,7 @@ struct error *cmd_flamegraph(char **argv)
 		return error_usage("%s needs a command to record", command.record_words.items[0]);
 	if (*workload && !strcmp(command.flame.path, "-"))
 		return error_usage("the command's output would mix with the page; give -o a file");
+	TRY(flame_open(&command.destination, command.flame.path));
 
 	struct error *ended = *workload ? record(&command, workload) : NULL;
 

@@ -176,6 +176,20 @@ speedscope_folder() { echo "$(dirname "$(realpath "$(command -v speedscope)")")/
 	run -129 "$PERF" export
 }
 
+@test "the input is never replaced" {
+	story
+	cp perf.data kept
+	run -129 export_as folded -o ./perf.data
+	assert_contains "$output" "would replace the input"
+	cmp perf.data kept
+}
+
+@test "text may go to a terminal by name" {
+	story
+	run -0 script -qec "'$PERF' export --format folded -o /dev/stdout" /dev/null </dev/null
+	assert_contains "$output" ";"
+}
+
 @test "pprof is not written to a terminal" {
 	story
 	run -129 script -qec "'$PERF' export --format pprof" /dev/null </dev/null

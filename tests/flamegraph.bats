@@ -230,3 +230,15 @@ grew 50.00%, went 50.00%"
 </script><script>document.title=1</script>
 <!--<script>"
 }
+
+@test "the output is checked before anything is recorded or lost" {
+	calls
+	cp perf.data in.svg
+	run -129 flame -i in.svg -o in.svg
+	assert_contains "$output" "would replace the input"
+	run -129 "$PERF" diff perf.data in.svg -o in.svg
+	run -1 flame -o missing/out.svg touch ran
+	cmp perf.data in.svg
+	flame -o in.svg
+	assert_equal "$(ls -A)" $'in.svg\nperf.data\nroot'
+}

@@ -24,14 +24,6 @@ static void injector_deinit(struct injector *injector)
 	session_close(&injector->session);
 }
 
-static bool is_same_file(const char *path, const struct stat *other)
-{
-	struct stat status;
-
-	return !stat(path, &status) && status.st_dev == other->st_dev &&
-	       status.st_ino == other->st_ino;
-}
-
 /* Before the output is opened, which for a FIFO would wait. */
 static struct error *check_output(const char *output)
 {
@@ -39,22 +31,6 @@ static struct error *check_output(const char *output)
 
 	if (!strcmp(output, "-") || (!stat(output, &status) && !S_ISREG(status.st_mode)))
 		return error_usage("only a regular file can carry names; give one to -o");
-	return NULL;
-}
-
-static struct error *protect_input(const struct injector *injector,
-				   const struct destination *destination)
-{
-	const struct recording *input = injector->session.recording;
-	AUTO_FREE char *backup = xasprintf("%s.old", destination->path);
-	struct stat status;
-
-	if (stat(input->name, &status) && fstat(STDIN_FILENO, &status))
-		return NULL;
-	if (is_same_file(destination->path, &status) ||
-	    (is_same_file(backup, &status) && !access(destination->path, F_OK)))
-		return error_usage("writing %s would replace the input; give -o another name",
-				   destination->name);
 	return NULL;
 }
 
@@ -189,7 +165,7 @@ struct error *inject_run(const struct inject_options *options)
 	TRY(destination_init(&destination, options->output));
 	if (destination.is_stream)
 		return check_output("-");
-	TRY(protect_input(&injector, &destination));
+	TRY(destination_spare(&destination, injector.session.recording->name));
 	TRY(destination_create(&destination));
 	/* A file-size limit becomes a failed write, and the temporary file is removed. */
 	signal(SIGXFSZ, SIG_IGN);

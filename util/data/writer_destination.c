@@ -55,19 +55,16 @@ static struct error *adopt_stream(struct destination *destination, int fd)
 		return error_errno(errno, "cannot write to %s", destination->name);
 	destination->fd = fd;
 	destination->is_stream = true;
-	if (isatty(fd))
+	if (isatty(fd) && !destination->is_text)
 		return error_new("a recording is not text, and cannot go to a terminal");
 	return NULL;
 }
 
-struct error *destination_init(struct destination *destination, const char *name)
+static struct error *resolve(struct destination *destination)
 {
+	const char *name = destination->name;
 	struct stat status;
 
-	if (!name)
-		name = !fstat(STDOUT_FILENO, &status) && S_ISFIFO(status.st_mode) ? "-"
-										  : "perf.data";
-	*destination = (struct destination){ .name = name, .fd = -1 };
 	if (!*name)
 		return error_usage("the name of the output file is empty");
 	if (!strcmp(name, "-") || !strcmp(name, "/dev/stdout")) {
@@ -84,6 +81,48 @@ struct error *destination_init(struct destination *destination, const char *name
 	if (S_ISBLK(status.st_mode))
 		return error_new("%s is a block device, which a recording would overwrite", name);
 	return adopt_stream(destination, open(name, O_WRONLY | O_TRUNC | O_CLOEXEC | O_NOCTTY));
+}
+
+struct error *destination_init(struct destination *destination, const char *name)
+{
+	struct stat status;
+
+	if (!name)
+		name = !fstat(STDOUT_FILENO, &status) && S_ISFIFO(status.st_mode) ? "-"
+										  : "perf.data";
+	*destination = (struct destination){ .name = name, .fd = -1 };
+	return resolve(destination);
+}
+
+struct error *destination_init_text(struct destination *destination, const char *name)
+{
+	*destination = (struct destination){ .name = name, .fd = -1, .is_text = true };
+	return resolve(destination);
+}
+
+static bool is_same_file(const char *path, const struct stat *other)
+{
+	struct stat status;
+
+	return !stat(path, &status) && status.st_dev == other->st_dev &&
+	       status.st_ino == other->st_ino;
+}
+
+struct error *destination_spare(const struct destination *destination, const char *input)
+{
+	struct stat status;
+
+	if (destination->is_stream || (stat(input, &status) && fstat(STDIN_FILENO, &status)))
+		return NULL;
+
+	AUTO_FREE char *backup = xasprintf("%s.old", destination->path);
+
+	if (is_same_file(destination->path, &status) ||
+	    (!destination->drops_previous && is_same_file(backup, &status) &&
+	     !access(destination->path, F_OK)))
+		return error_usage("writing %s would replace the input; give -o another name",
+				   destination->name);
+	return NULL;
 }
 
 /*
@@ -129,7 +168,8 @@ struct error *destination_commit(struct destination *destination)
 	if (destination->temporary) {
 		AUTO_FREE char *backup = xasprintf("%s.old", path);
 
-		if (!stat(path, &status) && status.st_size && rename(path, backup))
+		if (!destination->drops_previous && !stat(path, &status) && status.st_size &&
+		    rename(path, backup))
 			return error_errno(errno, "cannot keep the previous %s as %s", path,
 					   backup);
 		if (rename(destination->temporary, path))

@@ -1,7 +1,7 @@
 /*
- * Where a recording goes. A regular file is written under a temporary name, and takes the place of
- * the previous recording only once recording has started. Anything else is a stream, which is
- * never renamed or removed and gets the pipe format.
+ * Where a recording, or a view of one, goes. A regular file is written under a temporary name, and
+ * takes the place of the previous one only when committed. Anything else is a stream, which is
+ * never renamed or removed, and gets a recording in the pipe format.
  */
 #pragma once
 
@@ -12,6 +12,9 @@ struct destination {
 	const char *name;
 	int fd;
 	bool is_stream;
+	bool is_text;
+	/* The caller may set this: no ".old" file is kept. */
+	bool drops_previous;
 	/* Nothing else may write to standard output. */
 	bool takes_stdout;
 	/* For a regular file: its path past any links. */
@@ -26,9 +29,14 @@ struct destination {
  * changes nothing on disk, but waits for a FIFO's reader.
  */
 MUST_CHECK struct error *destination_init(struct destination *destination, const char *name);
+/* The same for what may go to a terminal. It needs a name. */
+MUST_CHECK struct error *destination_init_text(struct destination *destination, const char *name);
 /* Undoes destination_create unless the file was committed. */
 void destination_deinit(struct destination *destination);
 
+/* Fails if committing would replace an input. A name that is no file's means standard input. */
+MUST_CHECK struct error *destination_spare(const struct destination *destination,
+					   const char *input);
 /* Makes `fd` ready to write, with mode 0600 for a file. */
 MUST_CHECK struct error *destination_create(struct destination *destination);
 /* Gives the file its name, and the previous recording that name with ".old". */

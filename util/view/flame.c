@@ -1,5 +1,3 @@
-#include <errno.h>
-#include <stdio.h>
 #include <strings.h>
 
 #include "util/base/text.h"
@@ -59,36 +57,36 @@ static struct error *print_job(int fd, const struct flame_job *job)
 	return output_flush(&out);
 }
 
-static struct error *write_job(const struct flame_job *job)
+struct error *flame_open(struct destination *destination, const char *path)
 {
-	const char *path = job->options->path;
+	CLEANUP(destination_deinit) struct destination trial = { .fd = -1 };
 
-	if (!strcmp(path, "-"))
-		return print_job(STDOUT_FILENO, job);
-
-	AUTO_FREE char *temporary = xasprintf("%s.XXXXXX", path);
-	AUTO_CLOSE int fd = mkstemp(temporary);
-
-	if (fd < 0)
-		return error_errno(errno, "cannot create %s", path);
-
-	struct error *error = error_context(print_job(fd, job), "%s", path);
-
-	if (!error && rename(temporary, path))
-		error = error_errno(errno, "cannot create %s", path);
-	if (error)
-		unlink(temporary);
-	return error;
+	TRY(destination_init_text(destination, path));
+	destination->drops_previous = true;
+	if (destination->is_stream)
+		return NULL;
+	/* The real file comes later, so that interrupting the work leaves nothing behind. */
+	TRY(destination_init_text(&trial, path));
+	return destination_create(&trial);
 }
 
-struct error *flame_write(const struct flame_options *options, struct flame_side side)
+static struct error *write_job(struct destination *destination, const struct flame_job *job)
 {
-	return write_job(&(struct flame_job){ options, { side }, { 1 }, 1 });
+	TRY(destination_create(destination));
+	TRY(error_context(print_job(destination->fd, job), "%s", destination->name));
+	return destination_commit(destination);
 }
 
-struct error *flame_write_diff(const struct flame_options *options,
+struct error *flame_write(struct destination *destination, const struct flame_options *options,
+			  struct flame_side side)
+{
+	return write_job(destination, &(struct flame_job){ options, { side }, { 1 }, 1 });
+}
+
+struct error *flame_write_diff(struct destination *destination, const struct flame_options *options,
 			       const struct flame_side sides[2], const u32 runs[2])
 {
 	return write_job(
+		destination,
 		&(struct flame_job){ options, { sides[0], sides[1] }, { runs[0], runs[1] }, 2 });
 }
