@@ -87,6 +87,7 @@ static function_list find_functions(const struct annotate_command *command,
 		const struct frame *frame = &profile->frames.items[id];
 
 		if (weights[id].samples && frame->name &&
+		    (command->symbol || (frame->object && object_is_elf(frame->object))) &&
 		    100 * (double)weights[id].period >= command->min_percent * total &&
 		    (!command->symbol || !strcmp(command->symbol, frame->name)) &&
 		    filter_keeps_code(profile->options.filter, frame->object, frame->name))
@@ -101,7 +102,8 @@ static function_list find_functions(const struct annotate_command *command,
 static struct error *explain_no_function(const char *symbol)
 {
 	if (!symbol)
-		return error_new("no samples fell in a known function that the options select");
+		return error_new("no samples fell in a program's or library's function that the "
+				 "options select");
 	return error_new("no program or library has samples in '%s'; give the name as perf report "
 			 "shows it. Kernel and JIT code cannot be annotated",
 			 symbol);

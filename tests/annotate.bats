@@ -67,6 +67,23 @@ hex() { printf %x $((MAIN + $1)); }
 	assert_equal "$(names -s helper)" "<helper>:"
 }
 
+@test "code that is in no file takes no place among the hottest" {
+	compile
+	mkdir -p root/tmp "root$PWD" && cp demo "root$PWD"
+	echo "1000 100 jitted" >root/tmp/perf-10.map
+	mkdata <<-END
+		event cycles
+		default pid=10 period=10
+		mmap2 start=0x10000 size=0x4000 path=$PWD/demo
+		mmap2 start=0x1000 size=0x1000 path=//anon
+		sample ip=0x1010 repeat=5
+		sample ip=$((0x10000 + MAIN))
+	END
+	run -0 "$PERF" annotate --symfs root --max-functions 1
+	assert_contains "$output" "<main>:"
+	[[ $output != *jitted* ]]
+}
+
 @test "options choose the figures, the syntax and the source" {
 	compile && build
 	assert_matches "$("$PERF" annotate -n -M intel main)" "^ +3 : .* dec +ebx$"
