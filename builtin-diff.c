@@ -149,7 +149,7 @@ static struct error *check_coverage(const changes_list *list)
 			    change_share(changes, change) < MAJOR_SHARE)
 				continue;
 			log_warning("too little ran beside %s to tell its change in %s from the "
-				    "machine's; record for longer, or use --absolute",
+				    "machine's; record five a side in turns, or use --absolute",
 				    change->name, changes->event->name);
 			break;
 		}

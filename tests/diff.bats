@@ -110,6 +110,20 @@ alarms() {
 	assert_equal "$(found --absolute)" $'more only\nmore [total]'
 }
 
+@test "a program of one function is judged if the sides took turns" {
+	lone() { noisy-runs --slower={parse,copy,sort,print}=-99.9 --drift 0.03 "$@"; }
+	lone --start 1 old{1..5}
+	lone --start 2 --slower hash=20 new{1..5}
+	lone --start 2 same{1..5}
+	lone --start 100 --slowness 1.2 later{1..5}
+	run -1 compare old? --vs new? --fail-above 10
+	assert_contains "$output" "hash grew by more than 10%"
+	run -0 compare old? --vs same? --fail-above 0
+	assert_matches "$output" 'noise .* hash'
+	run -0 compare old? --vs later? --fail-above 10
+	assert_contains "$output" "record five a side in turns"
+}
+
 @test "binaries with different file names are compared" {
 	for name in before after; do
 		cp "$WORKLOADS/mixture" "$name"

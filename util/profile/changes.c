@@ -12,6 +12,8 @@
 #define MAX_VOTE 0.1
 /* The vote for an unchanged machine, which settles ties. */
 #define STEADY_VOTE 0.05
+/* Beside a function with this share, the rest is a poor yardstick. */
+#define DOMINANT_SHARE 0.8
 
 struct function_key {
 	u32 object;
@@ -149,6 +151,21 @@ static void judge_function(struct judge *judge, struct function *function)
 	decide(change, &trial, function->alpha);
 }
 
+/* Runs that took turns show the machine's drift in their spread, and so need no yardstick. */
+static void judge_by_spread(struct judge *judge, struct function *function)
+{
+	struct change plain = function->change;
+
+	if (change_is_significant(&plain) || change_share(judge->changes, &plain) < DOMINANT_SHARE)
+		return;
+	decide(&plain,
+	       &(struct trial){ judge->changes->run_counts, costs_of(judge, function),
+				judge->totals, true },
+	       function->alpha / 2);
+	if (change_is_significant(&plain) || function->change.verdict == CHANGE_UNJUDGED)
+		function->change = plain;
+}
+
 struct vote {
 	double log_ratio;
 	double weight;
@@ -260,6 +277,9 @@ static void compare_event(struct changes *changes, const struct costs *costs, co
 	AUTO_FREE struct cost *by_run = xcalloc(3 * runs, sizeof(*by_run));
 	struct judge judge = { changes, (u32)runs, .totals = by_run, .yardsticks = by_run + runs,
 			       .scratch = by_run + 2 * runs };
+	bool trusts_spread =
+		MIN(costs->run_counts[SIDE_OLD], costs->run_counts[SIDE_NEW]) >= ENOUGH_RUNS &&
+		costs_took_turns(costs);
 
 	gather(&judge, costs, matches);
 	share_alpha(&judge, changes->absolute ? alpha / 2 : alpha, min_percent);
@@ -275,6 +295,8 @@ static void compare_event(struct changes *changes, const struct costs *costs, co
 	vec_for_each(function, &judge.functions) {
 		if (function->is_wanted) {
 			judge_function(&judge, function);
+			if (trusts_spread)
+				judge_by_spread(&judge, function);
 			vec_push(&changes->functions, function->change);
 		}
 	}

@@ -184,6 +184,9 @@ static void add_channel(struct costs *costs, const struct profile *run, u32 chan
 
 void costs_add(struct costs *costs, enum side side, const struct profile *run)
 {
+	struct cursor times = run->session->recording->features[FEATURE_SAMPLE_TIME];
+
+	vec_push(&costs->starts_ns, cursor_u64(&times));
 	for (u32 channel = 0; channel < run->channels.all.count; channel++)
 		if (run->channels.all.items[channel].total.period)
 			add_channel(costs, run, channel);
@@ -192,11 +195,28 @@ void costs_add(struct costs *costs, enum side side, const struct profile *run)
 
 void costs_deinit(struct costs *costs)
 {
+	vec_deinit(&costs->starts_ns);
 	vec_deinit(&costs->events);
 	strings_deinit(&costs->texts);
 	intern_deinit(&costs->keys);
 	vec_deinit(&costs->of_key);
 	vec_deinit(&costs->is_wanted);
+}
+
+bool costs_took_turns(const struct costs *costs)
+{
+	AUTO_VEC VEC(struct sort_item) runs = {};
+	size_t turns = 0;
+
+	for (u32 run = 0; run < costs_run_count(costs); run++) {
+		if (!costs->starts_ns.items[run])
+			return false;
+		vec_push(&runs, { costs->starts_ns.items[run], costs_side(costs, run) });
+	}
+	sort_by_key(runs.items, runs.count);
+	for (size_t i = 1; i < runs.count; i++)
+		turns += runs.items[i].value != runs.items[i - 1].value;
+	return 2 * turns >= runs.count;
 }
 
 struct object_match {

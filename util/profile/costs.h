@@ -56,6 +56,8 @@ struct costed_event {
 /* A zeroed table is empty. The old side's runs are added first. */
 struct costs {
 	u32 run_counts[SIDE_COUNT];
+	/* By run: the time of its first sample, or 0 if the recording does not say. */
+	VEC(u64) starts_ns;
 	VEC(struct costed_event) events;
 	struct strings texts;
 	INTERN(struct cost_key) keys;
@@ -76,6 +78,12 @@ static inline enum side costs_side(const struct costs *costs, u32 run)
 {
 	return run < costs->run_counts[SIDE_OLD] ? SIDE_OLD : SIDE_NEW;
 }
+
+/*
+ * Whether the sides were recorded in turns, so that the machine's drift fell on both alike: at
+ * least half of the runs follow one of the other side.
+ */
+bool costs_took_turns(const struct costs *costs);
 
 /*
  * By the id of its name, the object that each is to be compared as. That is itself, except that an

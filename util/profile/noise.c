@@ -4,8 +4,6 @@
 
 #include "util/base/student.h"
 
-/* With fewer runs on a side, their spread is eked out with the noise within them. */
-#define ENOUGH_RUNS 4
 /* Up to this many, samples are taken to be no steadier than independent ones. */
 #define FEW_SAMPLES 25
 /* Waves that correlate this well between the sides are the program's phases, and not noise. */

@@ -7,6 +7,9 @@
 
 #include "util/profile/costs.h"
 
+/* With fewer runs on a side, their spread is eked out with the noise within them. */
+#define ENOUGH_RUNS 4
+
 /* Both arrays go by run, the old side's first. */
 struct trial {
 	const u32 *run_counts;
