@@ -19,7 +19,7 @@ static const struct command {
 	bool paged;
 } commands[] = {
 	{ "annotate", cmd_annotate, "Show the samples on each line and instruction of a function",
-	  true },
+	  false },
 	{ "bench", cmd_bench, "Measure memory routines, the scheduler and system calls", false },
 	{ "buildid-list", cmd_buildid_list, "List the build-ids in a recording", true },
 	{ "diff", cmd_diff, "Show which functions changed between recordings, beyond the noise",
