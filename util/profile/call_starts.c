@@ -64,6 +64,20 @@ static void add_leaf(struct call_starts *starts, u32 node, u64 weight)
 							: 0) });
 }
 
+/* For the samples that end at a node: its last frame, or with `from_row` the function that is in.
+ */
+static struct call_start start_of_own(const struct search *search, u32 id, u64 weight)
+{
+	const struct stack_tree *tree = search->tree;
+	const struct frame *frames = search->basis->profile->frames.items;
+
+	for (;; id = tree->nodes[id].parent)
+		for (u32 offset = tree->nodes[id].length; offset--;)
+			if (!search->options->from_row ||
+			    !frames[tree->frames[tree->nodes[id].start + offset]].is_inlined)
+				return (struct call_start){ id, offset, weight };
+}
+
 static void search_tree(const struct search *search, u32 root)
 {
 	const struct stack_tree *tree = search->tree;
@@ -77,10 +91,10 @@ static void search_tree(const struct search *search, u32 root)
 		stack_tree_prefetch(tree, id);
 		if (children)
 			search_frames(search, id);
-		if (state && !search->options->callee_first && !search->options->only_callees)
+		if (state && !search->options->callee_first && !search->options->from_row)
 			add_leaf(state->starts, id, self);
 		else if (state && !children)
-			vec_push(&state->starts->frames, { id, tree->nodes[id].length - 1, self });
+			vec_push(&state->starts->frames, start_of_own(search, id, self));
 	}
 }
 

@@ -12,8 +12,9 @@
 
 struct call_tree_options {
 	bool callee_first;
-	/* Caller first: samples in the row itself start there too. */
-	bool only_callees;
+	/* Every path starts at the row's own frame, so that the tree is of its callers or callees.
+	 */
+	bool from_row;
 	/* Weigh by the number of samples instead of their periods. */
 	bool by_samples;
 	/* Branches below this share of the column's total, or if `relative` of their parent, are

@@ -200,7 +200,7 @@ static call_tree grow_tree(const struct sheet *sheet, u32 row, enum direction di
 	u64 period = table_period(&sheet->table, table_cells(&sheet->table, row));
 	struct call_tree_options shape = {
 		.callee_first = direction == CALLERS,
-		.only_callees = true,
+		.from_row = true,
 		.by_samples = graph->value == GRAPH_COUNT,
 		.min_percent = graph->has_threshold ? graph->threshold
 						    : BRANCH_PERCENT * (double)period /
