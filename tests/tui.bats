@@ -121,6 +121,17 @@ browse() {
 	see 'Symbol\|[^|]* heavy'
 }
 
+@test "merged recordings are annotated, and show the first header" {
+	"$PERF" record -q "$WORKLOADS/split" 100
+	cp perf.data copy.data
+	show "$PERF" report -i perf.data -i copy.data
+	see 'Symbol\|[^|]* heavy'
+	press a
+	see 'heavy split [0-9]+ samples.*imul'
+	press q i
+	see 'hostname'
+}
+
 @test "every page survives any size, and wide characters keep the columns" {
 	browse -s symbol,comm
 	see '漢字関数 helper'

@@ -32,10 +32,14 @@ static struct error *read_addresses(struct input *addresses, const struct input 
 {
 	struct stat status;
 
-	vec_for_each(session, &first->sessions)
-		if (stat(session->recording->name, &status) || !S_ISREG(status.st_mode))
-			return error_new("%s cannot be read a second time",
-					 session->recording->name);
+	for (size_t i = 0; i < first->sessions.count; i++) {
+		/* Merging closes sessions, but then each has a path. */
+		const struct recording *recording = first->sessions.items[i].recording;
+		const char *name = recording ? recording->name : first->options->paths.items[i];
+
+		if (stat(name, &status) || !S_ISREG(status.st_mode))
+			return error_new("%s cannot be read a second time", name);
+	}
 
 	struct error *error = input_read(
 		addresses, first->options,

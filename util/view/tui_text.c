@@ -52,8 +52,9 @@ void text_open_header(struct tui *tui, int key)
 		tui_notice(tui, "Only a recording has a header");
 		return;
 	}
-	vec_for_each(session, &tui->options->input->sessions)
-		header_print(&out, session->recording, true);
+	header_print(&out, tui->options->input->profile.session->recording, true);
+	if (tui->options->input->sessions.count > 1)
+		output_printf(&out, "# For the other recordings, use perf report --header-only\n");
 	open_text(tui, &out);
 }
 
