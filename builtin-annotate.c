@@ -122,12 +122,12 @@ static struct error *show_function(struct output *out, const struct annotate_com
 	return NULL;
 }
 
-/* A function that cannot be shown fails the command only if none can. */
+/* The command fails if its first function is refused. Later ones get a warning. */
 static struct error *show_functions(struct output *out, const struct annotate_command *command,
 				    const struct profile *profile)
 {
 	struct error *refusal = NULL;
-	bool shown = false;
+	bool is_first = true;
 
 	for (u32 channel = 0; channel < profile->channels.all.count; channel++) {
 		AUTO_VEC function_list functions = find_functions(command, profile, channel);
@@ -136,18 +136,16 @@ static struct error *show_functions(struct output *out, const struct annotate_co
 			struct error *error =
 				show_function(out, command, profile, (u32)function->value, channel);
 
-			shown |= !error;
-			if (error && refusal)
+			if (is_first) {
+				refusal = error;
+			} else if (error) {
 				log_warning("%s", error->message);
-			refusal = error_first(refusal, error);
+				error_free(error);
+			}
+			is_first = false;
 		}
 	}
-	if (!shown)
-		return refusal ?: explain_no_function(command->symbol);
-	if (refusal)
-		log_warning("%s", refusal->message);
-	error_free(refusal);
-	return NULL;
+	return is_first ? explain_no_function(command->symbol) : refusal;
 }
 
 /* Opens the hottest function, with the table of all functions behind it. */

@@ -122,6 +122,24 @@ hex() { printf %x $((MAIN + $1)); }
 	assert_contains "$output" "cannot annotate main: $PWD/demo: No such file or directory"
 }
 
+@test "refusing the hottest function is a failure, though another is shown" {
+	compile
+	cp demo other
+	mkdata <<-END
+		event cycles
+		default pid=10 period=10
+		mmap2 start=0x10000 size=0x4000 path=$PWD/demo
+		mmap2 start=0x20000 size=0x4000 path=$PWD/other
+		sample ip=$((0x10000 + MAIN)) repeat=3
+		sample ip=$((0x20000 + MAIN + 26))
+	END
+	"$PERF" inject --embed -i perf.data -o stored.data
+	rm demo
+	run -1 "$PERF" annotate -i stored.data
+	assert_contains "$output" "cannot annotate main"
+	assert_contains "$output" "<helper>:"
+}
+
 @test "without a build-id, a newer binary is refused" {
 	compile && build ""
 	run -0 "$PERF" annotate main
