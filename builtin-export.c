@@ -113,6 +113,7 @@ static struct error *write_profile(struct output *out, const struct export_comma
 			log_warning("%s is left out, since %s holds one event; choose it with -e",
 				    channels->all.items[id].name, format->name);
 	format->write(out, &export);
+	input_warn_if_filtered_out(input);
 	input_warn(input);
 	return NULL;
 }

@@ -121,6 +121,7 @@ static struct error *draw(struct flamegraph_command *command, char **workload)
 	TRY(input_count(&input, (struct profile_options){ .detail = detail }));
 	TRY(profile_choose_channel(&input.profile, command->shown_event, &side.channel));
 	TRY(flame_write(&command->destination, &options, side));
+	input_warn_if_filtered_out(&input);
 	input_warn(&input);
 	if (strcmp(options.path, "-") != 0)
 		log_info("[ perf flamegraph: wrote %s ]", options.path);

@@ -242,3 +242,12 @@ grew 50.00%, went 50.00%"
 	flame -o in.svg
 	assert_equal "$(ls -A)" $'in.svg\nperf.data\nroot'
 }
+
+@test "filters that leave nothing are pointed out" {
+	calls
+	run -0 flame -c nobody
+	assert_contains "$output" "the filters leave no sample"
+	run -0 "$PERF" export --format folded -S missing
+	assert_contains "$output" "not its callers"
+	assert_lacks "$(flame 2>&1)" "filters"
+}

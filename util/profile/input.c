@@ -137,3 +137,14 @@ void input_warn(struct input *input)
 		log_warning("%s has no samples", session->recording->name);
 	session_warn(session);
 }
+
+void input_warn_if_filtered_out(const struct input *input)
+{
+	for (u32 node = 0; node < input->profile.tree.count; node++)
+		if (profile_keeps_stack(&input->profile, node))
+			return;
+	log_warning("the filters leave no sample%s",
+		    input->options->filter.symbols.count || input->options->filter.dsos.count
+			    ? "; --symbols and --dsos choose where a sample fell, not its callers"
+			    : "");
+}

@@ -59,3 +59,5 @@ MUST_CHECK struct error *input_read(struct input *input, struct input_options *o
 
 /* After the view: says that there were no samples, or what else makes the result incomplete. */
 void input_warn(struct input *input);
+/* For views of whole stacks, which would be empty without a word. */
+void input_warn_if_filtered_out(const struct input *input);
