@@ -13,6 +13,7 @@ teardown() {
 }
 
 terminal() { tmux -u -S "$TEST_DIR/tmux" -f /dev/null "$@"; }
+# shellcheck disable=SC2120
 screen() { terminal capture-pane -p "$@"; }
 press() { terminal send-keys "$@"; }
 

@@ -1,5 +1,6 @@
 #include "util/profile/live.h"
 
+#include <malloc.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -204,5 +205,7 @@ struct snapshot *live_take(struct live *live, bool zero)
 	upkeep_unload_objects(&live->upkeep, &live->next->session.tasks, &taken->profile);
 	for (size_t i = 0; i < ARRAY_SIZE(profiles) && !(zero && fades); i++)
 		decay_carry(live->counters[i], profiles[i], fades ? &live->remainders[i] : NULL);
+	/* Each snapshot's tables land in other places of the heaps of several threads. */
+	malloc_trim(0);
 	return taken;
 }

@@ -207,7 +207,8 @@ static void clear_job(struct job *job)
 	free(job->request.function.text);
 	job->request = (struct request){};
 	error_free(TAKE(job->error));
-	job->running = job->done = false;
+	job->running = false;
+	job->done = false;
 }
 
 /* The rows that are open on the screen: all for a new sheet, or else the first that is waiting. */
