@@ -10,6 +10,9 @@
 /* A build runs the same few programs again and again. */
 #define OBJECT_GRACE_NS (10 * NSEC_PER_SEC)
 
+/* The unwinder of each interval maps the files again. */
+#define MAX_VIEWS 16
+
 /* The kernel is asked, since an EXIT record can be lost. */
 static bool is_alive(s32 tid)
 {
@@ -60,7 +63,8 @@ void upkeep_unload_objects(struct upkeep *upkeep, const struct tasks *tasks,
 		bool is_idle = now_ns - used_ns[id] >= OBJECT_GRACE_NS;
 
 		if (object->spec.kind == OBJECT_JIT ||
-		    (object->spec.kind == OBJECT_FILE && is_idle))
+		    (object->spec.kind == OBJECT_FILE &&
+		     (is_idle || object_count_views(object) > MAX_VIEWS)))
 			object_unload(object, is_idle);
 	}
 }

@@ -358,6 +358,13 @@ void object_unload(struct object *object, bool unpin)
 	symbols->used = false;
 	if (unpin)
 		pin_destroy(atomic_exchange(&symbols->pin, NULL));
+	else if (symbols->pin)
+		pin_close_views(symbols->pin);
+}
+
+size_t object_count_views(const struct object *object)
+{
+	return pin_count_views(object->symbols->pin);
 }
 
 const struct symbol *object_find_symbol(struct object *object, u64 object_addr)

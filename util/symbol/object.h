@@ -121,6 +121,8 @@ MUST_CHECK struct error *object_on_disk(struct object *object, time_t recorded_a
 void object_prefetch(struct object *object);
 /* Frees a file's or JIT's symbols and their names, which load again if they are needed. */
 void object_unload(struct object *object, bool unpin);
+/* How many mappings the handles on a pinned file have left, until it is unloaded. */
+size_t object_count_views(const struct object *object);
 /* The symbol that holds an object address, or NULL. It lasts as long as the objects. */
 const struct symbol *object_find_symbol(struct object *object, u64 object_addr);
 /* Demangled, without parameters, and safe to print. Worked out once for each symbol. */

@@ -44,15 +44,29 @@ static struct pin *pin_create(void)
 	return xmemdup(&(struct pin){ .folder_fd = -1, .file_fd = -1 }, sizeof(struct pin));
 }
 
-void pin_destroy(struct pin *pin)
+size_t pin_count_views(const struct pin *pin)
 {
-	if (!pin)
-		return;
-	for (struct view *view = pin->views, *next; view; view = next) {
+	size_t count = 0;
+
+	for (const struct view *view = pin ? pin->views : NULL; view; view = view->next)
+		count++;
+	return count;
+}
+
+void pin_close_views(struct pin *pin)
+{
+	for (struct view *view = atomic_exchange(&pin->views, NULL), *next; view; view = next) {
 		next = view->next;
 		munmap(view->bytes, pin->size);
 		free(view);
 	}
+}
+
+void pin_destroy(struct pin *pin)
+{
+	if (!pin)
+		return;
+	pin_close_views(pin);
 	if (pin->image)
 		munmap(pin->image, pin->size);
 	cleanup_close(&pin->folder_fd);

@@ -31,6 +31,9 @@ void pin_destroy(struct pin *pin);
 bool pin_is_spoiled(const struct pin *pin);
 /* A handle that must be closed before the pin is destroyed, or NULL. Any thread may ask. */
 Elf *pin_open_elf(struct pin *pin);
+/* Each handle leaves a mapping behind. They can go once all handles are closed. */
+size_t pin_count_views(const struct pin *pin);
+void pin_close_views(struct pin *pin);
 
 /* A new descriptor at the start of the runtime's file, or -1 with errno set. */
 int pin_open_jit(const struct pin *pin);
