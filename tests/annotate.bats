@@ -4,6 +4,7 @@
 load helpers
 
 # The program is mapped at 0x10000. Its labels give the addresses of instructions.
+# shellcheck disable=SC2016 # The dollar signs are the assembler's.
 compile() {
 	[[ $(uname -m) == x86_64 ]] || skip "needs x86-64"
 	# shellcheck disable=SC2016 # The dollar is the assembler's.

@@ -45,7 +45,8 @@ struct capture_options {
 	u64 ring_size;
 	/* For a command whose events need more than the usual. */
 	u64 default_ring_size;
-	/* Names and maps wait for the next drain, where waking for each would disturb the result. */
+	/* Names and maps wait for the next drain, where waking for each would disturb the result.
+	 */
 	bool wakes_seldom;
 	u64 delay_ns;
 };

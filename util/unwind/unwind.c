@@ -103,7 +103,7 @@ static bool reaches_kernel_limit(const struct record *sample, size_t kernel_coun
 				 size_t user_count)
 {
 	return (kernel_count ? kernel_count - 1 : 0) + user_count >=
-	       (sample->event->attr.sample_max_stack ?: PERF_MAX_STACK_DEPTH);
+	       (size_t)(sample->event->attr.sample_max_stack ?: PERF_MAX_STACK_DEPTH);
 }
 
 static struct chain finish(chain_buffer *buffer, bool is_whole)
