@@ -112,6 +112,7 @@ static long open_event(const struct perf_event_attr *attr, int pid, int cpu, int
 }
 
 /* The system call takes six registers, whatever the caller put in them. */
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): a reserved name there. */
 long syscall(long number, ...)
 {
 	long args[6];
@@ -122,6 +123,7 @@ long syscall(long number, ...)
 		args[i] = va_arg(list, long);
 	va_end(list);
 	if (number == SYS_perf_event_open && args[0])
+		/* NOLINTNEXTLINE(performance-no-int-to-ptr): a register holds the pointer. */
 		return open_event((void *)args[0], (int)args[1], (int)args[2], (int)args[3],
 				  args[4]);
 	return NEXT(syscall)(number, args[0], args[1], args[2], args[3], args[4], args[5]);

@@ -11,7 +11,11 @@
 #include <sys/mman.h>
 #include <time.h>
 
+#ifdef __clang__
+#define FRAME __attribute__((noinline))
+#else
 #define FRAME __attribute__((noipa))
+#endif
 #define ROUNDS 100000000
 #define PAGE 4096
 
@@ -62,7 +66,7 @@ FRAME static void handler(int number)
 
 FRAME static void *worker(void *levels)
 {
-	deep(atoi(levels), 1024);
+	deep((int)strtol(levels, NULL, 10), 1024);
 	return NULL;
 }
 
@@ -108,9 +112,9 @@ FRAME static void b(const char *mode, char **arguments)
 	pthread_t thread;
 
 	if (!strcmp(mode, "deep")) {
-		deep(atoi(*arguments), 1024);
+		deep((int)strtol(*arguments, NULL, 10), 1024);
 	} else if (!strcmp(mode, "thin")) {
-		thin(atoi(*arguments));
+		thin((int)strtol(*arguments, NULL, 10));
 	} else if (!strcmp(mode, "hole")) {
 		hole();
 	} else if (!strcmp(mode, "signal")) {
