@@ -158,6 +158,15 @@ LINE_ROUTINES(avx2_nt, AVX2, line256, stream256, true)
 LINE_ROUTINES(avx512, AVX512, line512, line512, false)
 LINE_ROUTINES(avx512_nt, AVX512, line512, stream512, true)
 
+/* Fetching the source around the caches gains a few percent. A longer distance loses more. */
+static inline AVX2 void copy_fetched256(u8 *to, const u8 *from, u8 byte, size_t at)
+{
+	__builtin_prefetch(from + at + 8 * (size_t)LINE, 0, 0);
+	copy_stream256(to, from, byte, at);
+}
+
+LINE_ROUTINE(copy, avx2_nt_prefetch, AVX2, line256, fetched256, true)
+
 static inline CLZERO void fill_zero_line(u8 *to, const u8 *from, u8 byte, size_t at)
 {
 	_mm_clzero(to + at);
@@ -205,6 +214,8 @@ const struct mem_routine x86_copy_routines[] = {
 	{ "x86-64-movsq", "rep movsq", copy_movsq, NULL, false },
 	{ "x86-64-movsb", "rep movsb", copy_movsb, NULL, false },
 	VECTOR_ROWS(copy),
+	{ "x86-64-avx2-nt-prefetch", "AVX2, non-temporal stores and prefetches",
+	  copy_avx2_nt_prefetch, has_avx2, false },
 	{},
 };
 

@@ -2,7 +2,6 @@
 import os
 import resource
 import subprocess
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -46,18 +45,20 @@ class Measurement:
 
 
 def measure(settings: Settings, command: list[str]) -> Measurement:
-    # The peak comes from GNU time, since a child of Python starts out with Python's own.
-    peak_file = settings.folder / "peak"
+    # The peak comes from GNU time, since a child of Python starts out with Python's own. The time
+    # comes from the innermost shell, since starting the rest takes longer than some commands do.
+    peak_file, time_file = settings.folder / "peak", settings.folder / "time"
     limit = settings.limit_mb * MB
-    start = time.perf_counter()
+    timed = 'a=$EPOCHREALTIME; "${@:2}"; status=$?; echo $a $EPOCHREALTIME >"$1"; exit $status'
     status = subprocess.call(
-        ["/usr/bin/time", "--quiet", "--format=%M", f"--output={peak_file}", "timeout",
-         "--foreground", "--signal=KILL", str(settings.limit_seconds), *command],
+        ["/usr/bin/time", "--quiet", "--format=%M", f"--output={peak_file}",
+         "bash", "-c", timed, "-", str(time_file),
+         "timeout", "--foreground", "--signal=KILL", str(settings.limit_seconds), *command],
         cwd=settings.folder, env=settings.environment, stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL,
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (limit, limit)))
-    seconds = time.perf_counter() - start
-    return Measurement(seconds, int(peak_file.read_text()) * 1024 / MB, status != 0)
+    start, end = map(float, time_file.read_text().replace(",", ".").split())
+    return Measurement(end - start, int(peak_file.read_text()) * 1024 / MB, status != 0)
 
 
 def best_of_turns(settings: Settings, commands: list[list[str]]) -> list[Measurement]:

@@ -127,6 +127,7 @@ class Losses:
 class Bandwidth:
     """The best routine of each tool on large buffers, in the same small pages, taking turns.
 
+    Debian's first loop writes zeroes, which some CPUs do twice as fast, so there are many loops.
     Only ours leaves out time lost to other tasks, so a busy machine flatters it.
     """
     benchmark: str
@@ -134,7 +135,7 @@ class Bandwidth:
 
     def speeds(self, settings: Settings, tool: str, *options: str) -> list[tuple[float, str]]:
         text = settings.output([tool, "bench", "--format", "simple", "mem", self.benchmark,
-                                "-s", f"{max(1, round(256 * settings.scale))}MB", "-l", "1",
+                                "-s", f"{max(1, round(256 * settings.scale))}MB", "-l", "20",
                                 *options])
         # clzero can only write zeroes, so it does not do the same job.
         return [(float(speed) / 2**30, name.removeprefix("x86-64-"))
@@ -144,7 +145,7 @@ class Bandwidth:
     def run(self, settings: Settings) -> Result:
         turns = [(max(self.speeds(settings, REFERENCE)),
                   max(self.speeds(settings, settings.perf, "--no-huge-pages")))
-                 for _ in range(2 * settings.repeats)]
+                 for _ in range(settings.repeats)]
         theirs, ours = (max(turn[i] for turn in turns) for i in range(2))
         return Result(f"{theirs[1]} {theirs[0]:.1f} GB/s", f"{ours[1]} {ours[0]:.1f} GB/s",
                       f"{ours[0] / theirs[0]:.2f}x", "faster", ours[0] > theirs[0])

@@ -5,6 +5,8 @@
 
 /* Records that need no ordering are handed out in batches that fit the cache. */
 #define BATCH_SIZE 2048
+/* Large rings make large rounds. Their pages are let go after each part of this many records. */
+#define PART_SIZE 32768
 /* Each record's size leads to the next, so without this the loop waits on memory at every step. */
 #define PREFETCH_DISTANCE 2048
 
@@ -162,12 +164,22 @@ static void release_finished_blocks(struct queue *queue)
 	queue->finished_blocks = 0;
 }
 
+static const struct order_entry *start_part(struct queue *queue)
+{
+	queue->order.ready = MIN(queue->flushed, queue->order.next + PART_SIZE);
+	stream_trim(&queue->stream);
+	return order_take(&queue->order);
+}
+
 const struct order_entry *queue_next_slow(struct queue *queue)
 {
 	struct order *order = &queue->order;
 
+	if (order->next < queue->flushed)
+		return start_part(queue);
 	/* Offsets are kept by position, so the order must drop what was taken before more is added.
 	 */
+	queue->flushed = 0;
 	if (queue->as_stored)
 		order_flush(order, 0);
 	while (order->next == order->ready) {
@@ -183,7 +195,8 @@ const struct order_entry *queue_next_slow(struct queue *queue)
 		       queue->block_times.items[queue->finished_blocks] <= limit_ns)
 			queue->finished_blocks++;
 	}
-	return order_take(order);
+	queue->flushed = order->ready;
+	return start_part(queue);
 }
 
 struct error *queue_init(struct queue *queue, struct recording *recording, int fd, bool as_stored)

@@ -20,6 +20,8 @@ struct queue {
 	u64 newest_ns;
 	u64 previous_round_ns;
 	u64 ready_ns;
+	/* The entries up to here are in their final order, and are made ready a part at a time. */
+	size_t flushed;
 	/* For each retired block of the stream, a time that none of its records exceeds. */
 	VEC(u64) block_times;
 	/* How many of those the entries that are now ready use up. */

@@ -56,21 +56,14 @@ bool read_ahead_next_batch(struct read_ahead *ahead);
 /* The next record of the current batch, or NULL. */
 static ALWAYS_INLINE const struct record *read_ahead_take(struct read_ahead *ahead)
 {
-	const size_t distance = 8 * offsetof(struct decoded, record.sample.extras);
+	const size_t distance = 16 * offsetof(struct decoded, record.sample.extras);
 	const struct decoded *decoded = (const struct decoded *)ahead->at;
 
 	if (UNLIKELY(ahead->at == ahead->end))
 		return NULL;
 	ahead->at += decoded->size;
 	/* All of it is in the other CPU's cache. */
-	__builtin_prefetch(ahead->at + 2 * distance);
-	__builtin_prefetch(ahead->at + 2 * distance + 64);
-	if (ahead->at + distance < ahead->end) {
-		const struct sample *soon =
-			&((const struct decoded *)(ahead->at + distance))->record.sample;
-
-		__builtin_prefetch(soon->raw);
-		__builtin_prefetch(soon->chain.ips);
-	}
+	__builtin_prefetch(ahead->at + distance);
+	__builtin_prefetch(ahead->at + distance + 64);
 	return &decoded->record;
 }

@@ -12,6 +12,7 @@
 /* Both hold many of the largest record. The step is a multiple of every page size. */
 #define BUFFER_SIZE ((size_t)1 << 20)
 #define MAPPED_STEP ((size_t)4 << 20)
+#define MAX_RESIDENT_STEPS 3
 #define MAX_RECORD_SIZE ((size_t)UINT16_MAX)
 /* Linux perf's closing line, which ends up in a pipe when standard error goes there too. */
 #define STATUS_TEXT "[ perf record:"
@@ -52,6 +53,16 @@ static struct error *extend_pipe(struct stream *stream, size_t *added)
 	return got < 0 ? error_errno(errno, "cannot read %s", stream->recording->name) : NULL;
 }
 
+void stream_trim(const struct stream *stream)
+{
+	size_t size = 0;
+
+	vec_for_each(block, &stream->retired)
+		size += block->mapped_size;
+	if (size > MAX_RESIDENT_STEPS * MAPPED_STEP)
+		madvise(stream->retired_end - size, size, MADV_DONTNEED);
+}
+
 static size_t extend_file(struct stream *stream)
 {
 	size_t done = (size_t)(stream->outer.at - stream->retired_end) / MAPPED_STEP * MAPPED_STEP;
@@ -59,6 +70,7 @@ static size_t extend_file(struct stream *stream)
 	if (stream->mapped && done) {
 		vec_push(&stream->retired, { stream->retired_end, done });
 		stream->retired_end += done;
+		stream_trim(stream);
 	}
 	progress_update(&stream->progress, stream->end_offset, stream->file_size);
 	return MIN((size_t)(stream->data_end - stream->outer.end), MAPPED_STEP);

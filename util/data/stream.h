@@ -109,5 +109,10 @@ MUST_CHECK struct error *stream_enter(struct stream *stream, const u8 *bytes);
 
 /* Where the record just taken starts; inside compressed data, where its container does. */
 u64 stream_offset(const struct stream *stream, const u8 *bytes);
+/*
+ * Lets go of the pages of the mapped blocks that still wait to be released, if they are many. Their
+ * records stay valid: a page comes back when it is next read.
+ */
+void stream_trim(const struct stream *stream);
 /* Releases the oldest `count` retired blocks. */
 void stream_release(struct stream *stream, size_t count);
