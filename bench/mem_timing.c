@@ -8,6 +8,8 @@
 #include "util/base/clock.h"
 
 #define HUGE_PAGE_BYTES (UINT64_C(2) << 20)
+/* Buffers a large power of two apart compete for the same places in the TLB and the caches. */
+#define STAGGER_BYTES (UINT64_C(68) << 10)
 /* Reading the clock and the counter takes a negligible part of this. */
 #define SHORTEST_RUN_NS (NSEC_PER_MSEC / 2)
 #define FEWEST_RUNS 5
@@ -27,7 +29,7 @@ struct error *mem_buffers_map(struct mem_bench *mem)
 {
 	TRY(memory_check((double)mem->size * mem->kind->buffers));
 
-	size_t stride = ALIGN_UP(mem->size, HUGE_PAGE_BYTES);
+	size_t stride = ALIGN_UP(mem->size, HUGE_PAGE_BYTES) + STAGGER_BYTES;
 	size_t span = mem->kind->buffers * stride;
 
 	TRY(region_map(&mem->region, span + HUGE_PAGE_BYTES, MAP_PRIVATE));

@@ -122,7 +122,11 @@ static void fill_stosq(u8 *to, const u8 *from, u8 byte, size_t size)
 		_Pragma("GCC unroll 4") for (size_t i = 0; i < ARRAY_SIZE(parts); i++) parts[i] = \
 			load((const void *)(from + at + i * sizeof(vector)));                     \
 		_Pragma("GCC unroll 4") for (size_t i = 0; i < ARRAY_SIZE(parts); i++)            \
+		{                                                                                 \
 			store((void *)(to + at + i * sizeof(vector)), parts[i]);                  \
+			/* Keeps the stores in ascending order. */                                \
+			asm volatile("" ::: "memory");                                            \
+		}                                                                                 \
 	}                                                                                         \
 	static inline target void fill_##name(u8 *to, const u8 *from, u8 byte, size_t at)         \
 	{                                                                                         \
