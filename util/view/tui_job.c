@@ -218,6 +218,8 @@ static void list_open_rows(struct tui *tui, struct request *request)
 	size_t end = MIN(outline->lines.count, outline->view.top + tui_room(tui, 0));
 	u32 last = NO_ID;
 
+	if (!tui->shown.sheet)
+		return;
 	for (size_t at = outline->view.top;
 	     at < end && (request->sheet || !request->open_rows.count); at++) {
 		const struct outline_line *line = &outline->lines.items[at];

@@ -224,11 +224,13 @@ int terminal_key(void)
 
 static void suspend(void)
 {
+	const int stop = SIGTSTP;
+
 	endwin();
 	rescue.armed = false;
-	signal(SIGTSTP, SIG_DFL);
-	raise(SIGTSTP);
-	signal(SIGTSTP, on_passed_signal);
+	swap_handlers(&stop, 1, on_passed_signal, SIG_DFL);
+	raise(stop);
+	swap_handlers(&stop, 1, SIG_DFL, on_passed_signal);
 	rescue.armed = true;
 	refresh();
 }
