@@ -154,7 +154,7 @@ tasks() {
 	names 'std::vector<std::pair<int, long>>::size'
 	build <<<"sample ip=0x1010"
 	assert_contains "$(report)" 'std::vector<std::pair<int, long>>::size'
-	assert_contains "$(script -qec "$PERF report --symfs root" /dev/null </dev/null)" \
+	assert_contains "$(script -qec "$PERF --no-pager report --stdio --symfs root" /dev/null </dev/null)" \
 		'std::vector<...>::size'
 }
 
