@@ -10,6 +10,8 @@
 /* How long we work before looking at the load again, and how long we then rest if it is high. */
 #define WORK_NS NSEC_PER_MSEC
 #define REST_NS (50 * NSEC_PER_MSEC)
+/* An idle CPU can share its core with the workload, and a short run would feel that the most. */
+#define START_DELAY_NS NSEC_PER_SEC
 
 struct place {
 	struct object *object;
@@ -62,6 +64,7 @@ static void *run_warmup(void *context)
 {
 	struct warmup *warmup = context;
 	u64 may_work_until_ns = 0;
+	u64 start_ns = clock_ns(CLOCK_MONOTONIC) + START_DELAY_NS;
 
 	/* A batch thread does not take the CPU from another when it wakes. */
 	pthread_setschedparam(pthread_self(), SCHED_BATCH, &(struct sched_param){});
@@ -75,7 +78,7 @@ static void *run_warmup(void *context)
 			pthread_mutex_unlock(&warmup->lock);
 			look_up(place);
 			pthread_mutex_lock(&warmup->lock);
-		} else if (has_cpu_to_itself()) {
+		} else if (clock_ns(CLOCK_MONOTONIC) >= start_ns && has_cpu_to_itself()) {
 			may_work_until_ns = clock_ns(CLOCK_MONOTONIC) + WORK_NS;
 		} else {
 			rest(warmup);
