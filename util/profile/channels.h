@@ -4,11 +4,8 @@
  */
 #pragma once
 
-#include "util/data/recording.h"
+#include "util/data/off_cpu.h"
 #include "util/profile/stacks.h"
-
-/* The event whose samples are time spent waiting. */
-#define BLOCKED_EVENT "offcpu-time"
 
 struct channel {
 	/* Safe to print. */

@@ -1,0 +1,165 @@
+#include "util/task/activity.h"
+
+const char *state_name(u32 state)
+{
+	static const char *const names[STATE_COUNT] = {
+		[STATE_RUNNING] = "running",
+		[WAIT_OTHER] = "blocked",
+		[WAIT_CPU] = "waiting for CPU",
+		[WAIT_LOCK] = "lock",
+		[WAIT_IO] = "I/O",
+		[WAIT_SLEEP] = "sleep",
+		[WAIT_CONDITION] = "condition",
+		[WAIT_POLL] = "poll",
+		[WAIT_JOIN] = "join",
+	};
+
+	return names[state];
+}
+
+struct error *activity_require(const struct recording *recording, const char *view,
+			       bool needs_waits)
+{
+	bool has_switches = false;
+	bool has_waits = false;
+
+	vec_for_each(event, &recording->events) {
+		has_switches |= (*event)->attr.context_switch;
+		has_waits |= event_role(*event) == ROLE_WAIT;
+	}
+	if (has_switches && (has_waits || !needs_waits))
+		return NULL;
+	return error_new("%s needs to know when threads ran, and %s does not say\n"
+			 "Record with: perf record --off-cpu%s",
+			 view, recording->name, needs_waits ? "" : " (or --latency)");
+}
+
+void activity_deinit(struct activity *activity)
+{
+	vec_deinit(&activity->threads);
+}
+
+static struct thread_activity *meet(struct activity *activity, const struct thread *thread,
+				    u64 time_ns)
+{
+	struct thread_activity *known = vec_at_grown(&activity->threads, thread->index);
+
+	known->first_ns = known->first_ns ?: time_ns;
+	activity->first_ns = MIN(activity->first_ns ?: time_ns, time_ns);
+	activity->last_ns = MAX(activity->last_ns, time_ns);
+	return known;
+}
+
+/* After a lost switch the thread seems to be running already. That run is not counted. */
+static void start_run(struct activity *activity, struct thread *thread, const struct sample_id *id)
+{
+	struct thread_activity *known = meet(activity, thread, id->time_ns);
+
+	if (known->exit_ns)
+		return;
+	activity->running += !known->running_since_ns;
+	activity->started = thread;
+	known->running_since_ns = id->time_ns;
+	known->cpu = id->cpu;
+}
+
+static bool end_run(struct activity *activity, struct thread *thread, u64 time_ns,
+		    struct span *span)
+{
+	struct thread_activity *known = meet(activity, thread, time_ns);
+	u64 start_ns = known->running_since_ns;
+
+	if (!start_ns)
+		return false;
+	*span = (struct span){ thread,	 STATE_RUNNING,		 known->cpu,
+			       start_ns, MAX(time_ns, start_ns), false };
+	known->running_since_ns = 0;
+	known->state_ns[STATE_RUNNING] += span->end_ns - start_ns;
+	activity->running--;
+	return true;
+}
+
+static bool follow_wait(struct activity *activity, const struct record *sample, struct span *span)
+{
+	u64 end_ns = sample->id.time_ns;
+	u64 length_ns = MIN(sample->sample.period, end_ns - 1);
+	u64 kind = sample->sample.extras.weight;
+	struct thread *thread = activity->session->thread;
+
+	*span = (struct span){ thread,	       kind < WAIT_KINDS ? (u32)kind : WAIT_OTHER,
+			       sample->id.cpu, end_ns - length_ns,
+			       end_ns,	       false };
+	meet(activity, thread, span->start_ns)->state_ns[span->state] += length_ns;
+	activity->last_ns = MAX(activity->last_ns, end_ns);
+	return true;
+}
+
+/* A thread that was already on a CPU when the recording began shows it by doing something. */
+static void see_running(struct activity *activity, struct thread *thread,
+			const struct sample_id *id)
+{
+	if (!meet(activity, thread, id->time_ns)->running_since_ns)
+		start_run(activity, thread, id);
+}
+
+static bool follow_switch(struct activity *activity, struct thread *thread,
+			  const struct record *record, struct span *span)
+{
+	if (!(record->misc & PERF_RECORD_MISC_SWITCH_OUT)) {
+		start_run(activity, thread, &record->id);
+		return false;
+	}
+	if (!end_run(activity, thread, record->id.time_ns, span))
+		return false;
+	span->preempted = record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
+	return true;
+}
+
+bool activity_follow(struct activity *activity, const struct record *record, struct span *span)
+{
+	struct tasks *tasks = &activity->session->tasks;
+	const struct sample_id *id = &record->id;
+	struct thread *thread;
+
+	activity->started = NULL;
+	/* Made-up records have no time, and the idle task is no thread. */
+	if ((s64)id->time_ns <= 0 || (id->tid <= 0 && record->type != PERF_RECORD_FORK))
+		return false;
+	switch (record->type) {
+	case PERF_RECORD_SAMPLE:
+		if (event_role(record->event) == ROLE_WAIT)
+			return follow_wait(activity, record, span);
+		if (event_role(record->event) == ROLE_RUN)
+			see_running(activity, activity->session->thread, id);
+		return false;
+	case PERF_RECORD_SWITCH:
+	case PERF_RECORD_SWITCH_CPU_WIDE:
+		return follow_switch(activity, tasks_thread(tasks, id->pid, id->tid), record, span);
+	case PERF_RECORD_COMM:
+		if (record->misc & PERF_RECORD_MISC_COMM_EXEC)
+			see_running(activity, tasks_thread(tasks, id->pid, id->tid), id);
+		return false;
+	case PERF_RECORD_FORK:
+		meet(activity, tasks_thread(tasks, record->task.pid, record->task.tid),
+		     id->time_ns);
+		return false;
+	case PERF_RECORD_EXIT:
+		thread = tasks_thread(tasks, record->task.pid, record->task.tid);
+		meet(activity, thread, id->time_ns)->exit_ns = id->time_ns;
+		return end_run(activity, thread, id->time_ns, span);
+	default:
+		return false;
+	}
+}
+
+bool activity_drain(struct activity *activity, struct span *span)
+{
+	while (activity->drained < activity->threads.count) {
+		size_t index = activity->drained++;
+
+		if (activity->threads.items[index].running_since_ns)
+			return end_run(activity, activity->session->tasks.threads.items[index],
+				       activity->last_ns, span);
+	}
+	return false;
+}
