@@ -15,7 +15,8 @@ static const char *intern_comm(struct tasks *tasks, const char *name)
 static void add_identity(struct tasks *tasks, struct thread *thread, const char *comm)
 {
 	thread->identity = (u32)tasks->identities.count;
-	vec_push(&tasks->identities, { thread->pid, thread->tid, comm, thread->index, false, 0 });
+	vec_push(&tasks->identities,
+		 { thread->pid, thread->tid, comm, thread->index, false, 0, NULL });
 }
 
 /* A thread's first name also holds for the samples before it. The idle task keeps its one name. */
@@ -110,6 +111,9 @@ void tasks_absorb(struct tasks *tasks, const struct tasks *other, u32 recording)
 		struct identity *copy = vec_push(&tasks->identities, *identity);
 
 		copy->comm = strings_text(&tasks->comms, strings_intern(&tasks->comms, copy->comm));
+		if (copy->cmdline)
+			copy->cmdline = strings_text(&tasks->comms,
+						     strings_intern(&tasks->comms, copy->cmdline));
 		copy->thread += first_thread;
 		copy->recording = recording;
 	}

@@ -21,6 +21,11 @@ struct identity {
 	bool ended_by_exec;
 	/* Among merged recordings, the one whose pid and tid these are. Counts from 0. */
 	u32 recording;
+	/*
+	 * Its process's arguments, interned and safe to print, or NULL if they were not recorded. A
+	 * child has its parent's until it execs.
+	 */
+	const char *cmdline;
 };
 
 struct thread {
