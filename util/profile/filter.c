@@ -105,6 +105,14 @@ static struct error *add_slices(struct filter *filter, const struct recording *r
 	return NULL;
 }
 
+static int compare_ranges(const void *a, const void *b)
+{
+	const struct time_range *first = a;
+	const struct time_range *second = b;
+
+	return (first->first_ns > second->first_ns) - (first->first_ns < second->first_ns);
+}
+
 struct error *filter_prepare(struct filter *filter, const struct recording *recording)
 {
 	if (filter->cpus.count && !recording_has_field(recording, PERF_SAMPLE_CPU))
@@ -120,9 +128,11 @@ struct error *filter_prepare(struct filter *filter, const struct recording *reco
 
 	AUTO_FREE char *text = xstrdup(filter->time);
 
-	return error_context(strchr(text, '%') ? add_slices(filter, recording)
-					       : add_spans(filter, text),
-			     "--time");
+	TRY(error_context(strchr(text, '%') ? add_slices(filter, recording)
+					    : add_spans(filter, text),
+			  "--time"));
+	vec_sort(&filter->ranges, compare_ranges);
+	return NULL;
 }
 
 void filter_deinit(struct filter *filter)
@@ -151,6 +161,23 @@ bool filter_keeps_moment_slow(const struct filter *filter, const struct sample_i
 		if (id->time_ns >= range->first_ns && id->time_ns <= range->last_ns)
 			return true;
 	return !filter->ranges.count;
+}
+
+u64 filter_kept_ns(const struct filter *filter, u64 start_ns, u64 end_ns, u32 cpu)
+{
+	u64 kept_ns = filter->ranges.count ? 0 : end_ns - start_ns;
+
+	/* The ranges are in order, and may overlap. */
+	vec_for_each(range, &filter->ranges) {
+		u64 from_ns = MAX(start_ns, range->first_ns);
+		u64 to_ns = MIN(end_ns, range->last_ns);
+
+		if (from_ns < to_ns) {
+			kept_ns += to_ns - from_ns;
+			start_ns = to_ns;
+		}
+	}
+	return filter_keeps_cpu(filter, cpu) ? kept_ns : 0;
 }
 
 bool filter_keeps_task(const struct filter *filter, const struct identity *identity)

@@ -46,6 +46,8 @@ static inline bool filter_keeps_moment(const struct filter *filter, const struct
 	       filter_keeps_moment_slow(filter, id);
 }
 
+/* How much of a stretch of time on a CPU it keeps. */
+u64 filter_kept_ns(const struct filter *filter, u64 start_ns, u64 end_ns, u32 cpu);
 /* By name, pid and tid. */
 bool filter_keeps_task(const struct filter *filter, const struct identity *identity);
 /* By object, under its short or long name, and by symbol. Either is NULL when it is unknown. */

@@ -71,8 +71,8 @@ static bool end_run(struct activity *activity, struct thread *thread, u64 time_n
 
 	if (!start_ns)
 		return false;
-	*span = (struct span){ thread,	 STATE_RUNNING,		 known->cpu,
-			       start_ns, MAX(time_ns, start_ns), false };
+	*span = (struct span){ thread, STATE_RUNNING, known->cpu, start_ns, MAX(time_ns, start_ns),
+			       false,  start_ns };
 	known->running_since_ns = 0;
 	known->state_ns[STATE_RUNNING] += span->end_ns - start_ns;
 	activity->running--;
@@ -85,11 +85,16 @@ static bool follow_wait(struct activity *activity, const struct record *sample, 
 	u64 length_ns = MIN(sample->sample.period, end_ns - 1);
 	u64 kind = sample->sample.extras.weight;
 	struct thread *thread = activity->session->thread;
+	struct thread_activity *known = meet(activity, thread, end_ns - length_ns);
+	u32 state = kind < WAIT_KINDS ? (u32)kind : WAIT_OTHER;
 
-	*span = (struct span){ thread,	       kind < WAIT_KINDS ? (u32)kind : WAIT_OTHER,
-			       sample->id.cpu, end_ns - length_ns,
-			       end_ns,	       false };
-	meet(activity, thread, span->start_ns)->state_ns[span->state] += length_ns;
+	if (known->wait_end_ns != end_ns - length_ns || known->wait_state != state)
+		known->wait_since_ns = end_ns - length_ns;
+	known->wait_state = state;
+	known->wait_end_ns = end_ns;
+	known->state_ns[state] += length_ns;
+	*span = (struct span){ thread, state, sample->id.cpu,	   end_ns - length_ns,
+			       end_ns, false, known->wait_since_ns };
 	activity->last_ns = MAX(activity->last_ns, end_ns);
 	return true;
 }

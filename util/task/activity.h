@@ -21,6 +21,8 @@ struct span {
 	u64 end_ns;
 	/* For a run: the thread did not block or exit, but lost the CPU. */
 	bool preempted;
+	/* For a wait that came in pieces, when the first began. Otherwise start_ns. */
+	u64 since_ns;
 };
 
 struct thread_activity {
@@ -32,6 +34,10 @@ struct thread_activity {
 	u32 cpu;
 	/* The sums of its finished spans. */
 	u64 state_ns[STATE_COUNT];
+	/* Its last wait. */
+	u32 wait_state;
+	u64 wait_since_ns;
+	u64 wait_end_ns;
 };
 
 /* Zeroed, except for the session. */
