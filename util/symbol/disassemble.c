@@ -32,6 +32,7 @@ struct decoder {
 	const struct machine *machine;
 	segment_list segments;
 	struct got got;
+	bool intel_syntax;
 	/* Of the instruction being decoded. */
 	struct output text;
 	bool in_comment;
@@ -158,11 +159,11 @@ static void decode(struct disassembly *disassembly, struct decoder *decoder,
 	}
 }
 
-static disassembler_ftype choose_machine(struct decoder *decoder)
+static disassembler_ftype choose_machine(struct decoder *decoder, Elf *elf)
 {
 	GElf_Ehdr header;
 
-	for (size_t i = 0; gelf_getehdr(decoder->elf, &header) && i < ARRAY_SIZE(machines); i++) {
+	for (size_t i = 0; gelf_getehdr(elf, &header) && i < ARRAY_SIZE(machines); i++) {
 		if (machines[i].elf_machine == header.e_machine) {
 			decoder->machine = &machines[i];
 			return disassembler(machines[i].arch, false, machines[i].mach, NULL);
@@ -171,18 +172,51 @@ static disassembler_ftype choose_machine(struct decoder *decoder)
 	return NULL;
 }
 
+static void decode_range(struct disassembly *disassembly, struct decoder *decoder,
+			 disassembler_ftype decode_one, struct cursor code, u64 object_addr,
+			 u64 elf_addr)
+{
+	struct disassemble_info info;
+
+	init_disassemble_info(&info, decoder, add_plain, add_styled);
+	info.arch = decoder->machine->arch;
+	info.mach = decoder->machine->mach;
+	info.endian = info.endian_code = BFD_ENDIAN_LITTLE;
+	info.buffer = (bfd_byte *)code.at;
+	info.buffer_length = cursor_left(&code);
+	info.buffer_vma = elf_addr;
+	info.print_address_func = add_address;
+	info.memory_error_func = add_cut_mark;
+	info.disassembler_options =
+		decoder->intel_syntax && info.arch == bfd_arch_i386 ? "intel" : NULL;
+	disassemble_init_for_target(&info);
+	decode(disassembly, decoder, decode_one, &info, object_addr);
+	disassemble_free_target(&info);
+}
+
+void disassemble_bytes(struct disassembly *disassembly, Elf *elf, u64 file_offset, u64 elf_addr,
+		       u64 size)
+{
+	CLEANUP(decoder_deinit) struct decoder decoder = { .text = output_for_memory() };
+	disassembler_ftype decode_one = choose_machine(&decoder, elf);
+
+	if (decode_one)
+		decode_range(disassembly, &decoder, decode_one,
+			     elf_file_bytes(elf, file_offset, size), file_offset, elf_addr);
+}
+
 struct error *disassemble(struct disassembly *disassembly, struct object *object, u64 object_addr,
 			  time_t recorded_at, bool intel_syntax)
 {
 	CLEANUP(decoder_deinit) struct decoder decoder = { .text = output_for_memory() };
-	struct disassemble_info info;
 	u64 elf_addr;
 
 	TRY(object_on_disk(object, recorded_at, &disassembly->object));
 	decoder.object = disassembly->object;
+	decoder.intel_syntax = intel_syntax;
 	decoder.elf = object_open_elf(object);
 
-	disassembler_ftype decode_one = choose_machine(&decoder);
+	disassembler_ftype decode_one = choose_machine(&decoder, decoder.elf);
 	const struct symbol *symbol = object_find_symbol(object, object_addr);
 
 	if (!decode_one)
@@ -196,19 +230,7 @@ struct error *disassemble(struct disassembly *disassembly, struct object *object
 
 	if (!cursor_left(&code) || !segments_elf_addr(&decoder.segments, symbol->start, &elf_addr))
 		return error_new("%s does not hold its code", object->long_name);
-	init_disassemble_info(&info, &decoder, add_plain, add_styled);
-	info.arch = decoder.machine->arch;
-	info.mach = decoder.machine->mach;
-	info.endian = info.endian_code = BFD_ENDIAN_LITTLE;
-	info.buffer = (bfd_byte *)code.at;
-	info.buffer_length = cursor_left(&code);
-	info.buffer_vma = elf_addr;
-	info.print_address_func = add_address;
-	info.memory_error_func = add_cut_mark;
-	info.disassembler_options = intel_syntax && info.arch == bfd_arch_i386 ? "intel" : NULL;
-	disassemble_init_for_target(&info);
-	decode(disassembly, &decoder, decode_one, &info, symbol->start);
-	disassemble_free_target(&info);
+	decode_range(disassembly, &decoder, decode_one, code, symbol->start, elf_addr);
 	return NULL;
 }
 

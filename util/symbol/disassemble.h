@@ -5,6 +5,7 @@
 
 #include "util/base/arena.h"
 #include "util/base/vec.h"
+#include "util/symbol/elf_file.h"
 #include "util/symbol/object.h"
 
 struct instruction {
@@ -30,4 +31,7 @@ struct disassembly {
  */
 MUST_CHECK struct error *disassemble(struct disassembly *disassembly, struct object *object,
 				     u64 object_addr, time_t recorded_at, bool intel_syntax);
+/* Decodes part of a file, without names. There are no instructions if that cannot be done. */
+void disassemble_bytes(struct disassembly *disassembly, Elf *elf, u64 file_offset, u64 elf_addr,
+		       u64 size);
 void disassembly_deinit(struct disassembly *disassembly);

@@ -1,15 +1,21 @@
 #include "util/unwind/code_file.h"
 
+#include <dwarf.h>
+
 #include "util/base/text.h"
 
-static void read_code_segments(struct code_file *file)
+static void read_segments(struct code_file *file)
 {
 	GElf_Phdr header;
 
-	for (int i = 0; gelf_getphdr(file->elf, i, &header); i++)
+	for (int i = 0; gelf_getphdr(file->elf, i, &header); i++) {
+		struct segment segment = { header.p_vaddr, header.p_filesz, header.p_offset };
+
 		if (header.p_type == PT_LOAD && header.p_flags & PF_X)
-			vec_push(&file->segments,
-				 { header.p_vaddr, header.p_filesz, header.p_offset });
+			vec_push(&file->segments, segment);
+		else if (header.p_type == PT_GNU_EH_FRAME)
+			file->index = segment;
+	}
 }
 
 static void read_sections(struct code_file *file)
@@ -39,7 +45,7 @@ void code_file_init(struct code_file *file, struct object *object, const struct 
 	file->elf = TAKE(elf);
 	file->entry_addr = header.e_entry;
 	file->eh_frame = dwarf_getcfi_elf(file->elf);
-	read_code_segments(file);
+	read_segments(file);
 	read_sections(file);
 }
 
@@ -63,6 +69,15 @@ bool code_file_address(const struct code_file *file, u64 file_offset, u64 *elf_a
 		}
 	}
 	return false;
+}
+
+bool code_file_matches(const struct code_file *file, u64 file_offset,
+		       const struct code_pattern *pattern)
+{
+	struct cursor code =
+		elf_file_bytes(file->elf, file_offset - pattern->pc_offset, pattern->size);
+
+	return !code.overrun && !memcmp(code.at, pattern->bytes, pattern->size);
 }
 
 static Dwarf_Frame *find_frame(Dwarf_CFI *cfi, u64 elf_addr)
@@ -120,6 +135,57 @@ static const char *get_function(const struct elf_symbols *symbols, size_t index,
 	return name && symbol->st_shndx != SHN_UNDEF && GELF_ST_TYPE(symbol->st_info) == STT_FUNC
 		       ? name
 		       : NULL;
+}
+
+/* The index has the start of each function with CFI, in order. Linkers all encode it one way. */
+static struct elf_range indexed_function(const struct code_file *file, u64 elf_addr)
+{
+	static const u8 encoding[] = { 1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
+				       DW_EH_PE_datarel | DW_EH_PE_sdata4 };
+	struct cursor index = elf_file_bytes(file->elf, file->index.file_offset, file->index.size);
+	const u8 *header = cursor_take(&index, sizeof(encoding) + sizeof(u32));
+	u32 count = cursor_u32(&index);
+	const u8 *entries = cursor_take_array(&index, count, sizeof(u64));
+	struct elf_range range = {};
+
+	if (index.overrun || memcmp(header, encoding, sizeof(encoding)) != 0)
+		return range;
+	vec_for_each(segment, &file->segments)
+		if (elf_addr - segment->elf_addr < segment->size)
+			range.end = segment->elf_addr + segment->size;
+	for (size_t low = 0, high = count; low < high;) {
+		size_t middle = (low + high) / 2;
+		u64 start = file->index.elf_addr +
+			    (u64)(s32)load_u32(entries + middle * sizeof(u64), index.swap);
+
+		if (start <= elf_addr) {
+			range.start = start;
+			low = middle + 1;
+		} else {
+			range.end = start;
+			high = middle;
+		}
+	}
+	return range;
+}
+
+struct elf_range code_file_function(const struct code_file *file, u64 elf_addr)
+{
+	AUTO_FREE Dwarf_Frame *frame = code_file_eh_frame(file, elf_addr);
+	struct elf_range range = frame ? indexed_function(file, elf_addr) : (struct elf_range){};
+
+	if (range.start)
+		return range;
+
+	struct elf_symbols symbols = elf_symbols_of(file->elf, SHT_SYMTAB);
+	GElf_Sym symbol;
+
+	for (size_t i = 0; i < symbols.count; i++)
+		if (get_function(&symbols, i, &symbol) &&
+		    elf_addr - symbol.st_value < symbol.st_size)
+			return (struct elf_range){ symbol.st_value,
+						   symbol.st_value + symbol.st_size };
+	return (struct elf_range){};
 }
 
 static struct elf_range unnamed_code_before(const struct elf_symbols *symbols, u64 elf_addr)

@@ -21,6 +21,8 @@ struct code_file {
 	/* The executable ones. */
 	segment_list segments;
 	Dwarf_CFI *eh_frame;
+	/* .eh_frame_hdr. */
+	struct segment index;
 	/* Go's code always keeps frame pointers, and its CFI does not say where. */
 	bool is_go;
 	u64 entry_addr;
@@ -43,6 +45,10 @@ bool code_file_address(const struct code_file *file, u64 file_offset, u64 *elf_a
 /* The CFI of an address, from .eh_frame or from .debug_frame, or NULL. The caller frees it. */
 Dwarf_Frame *code_file_eh_frame(const struct code_file *file, u64 elf_addr);
 Dwarf_Frame *code_file_debug_frame(struct code_file *file, u64 elf_addr);
+bool code_file_matches(const struct code_file *file, u64 file_offset,
+		       const struct code_pattern *pattern);
+/* The function that holds an address, perhaps with padding after it. Empty if it is not known. */
+struct elf_range code_file_function(const struct code_file *file, u64 elf_addr);
 bool code_file_is_stub(const struct code_file *file, u64 elf_addr);
 /* Whether this is the C library's code that calls `main` or a thread's function. */
 bool code_file_is_starter(struct code_file *file, u64 elf_addr);

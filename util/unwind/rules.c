@@ -98,15 +98,6 @@ static struct rule reduce(Dwarf_Frame *frame, const struct arch *arch)
 	return rule;
 }
 
-static bool code_matches(const struct code_file *file, u64 file_offset,
-			 const struct code_pattern *pattern)
-{
-	struct cursor code =
-		elf_file_bytes(file->elf, file_offset - pattern->pc_offset, pattern->size);
-
-	return !code.overrun && !memcmp(code.at, pattern->bytes, pattern->size);
-}
-
 /* For a frame that leaves the frame pointer as its caller had it. */
 static struct rule frameless_rule(const struct arch *arch, u8 cfa_offset)
 {
@@ -127,8 +118,8 @@ static struct rule make_file_rule(struct code_file *file, const struct arch *arc
 	if (frame)
 		return reduce(frame, arch);
 	/* As a return address it has had 1 taken off. */
-	if (code_matches(file, file_offset + 1, &arch->sigreturn) ||
-	    code_matches(file, file_offset, &arch->sigreturn))
+	if (code_file_matches(file, file_offset + 1, &arch->sigreturn) ||
+	    code_file_matches(file, file_offset, &arch->sigreturn))
 		return (struct rule){ .kind = RULE_SIGRETURN };
 	if (code_file_is_stub(file, elf_addr))
 		return frameless_rule(arch, sizeof(u64));
@@ -139,7 +130,7 @@ static struct rule make_file_rule(struct code_file *file, const struct arch *arc
 	if (frame)
 		return reduce(frame, arch);
 	for (size_t i = 0; i < arch->frame_edge_count; i++)
-		if (code_matches(file, file_offset, &arch->frame_edges[i]))
+		if (code_file_matches(file, file_offset, &arch->frame_edges[i]))
 			return frameless_rule(arch, arch->frame_edges[i].cfa_offset);
 	if (file->entry_addr && elf_addr - file->entry_addr < ENTRY_CODE_SIZE)
 		return (struct rule){ .kind = RULE_TERMINATED_CHAIN };
@@ -192,9 +183,8 @@ struct rule rules_find_slow(struct rules *rules, const struct address_space *spa
 	return rules->of_place.items[id];
 }
 
-/* The file that has code at an address, or NULL. */
-static struct code_file *locate(struct rules *rules, const struct map *map, u64 runtime_addr,
-				u64 *elf_addr)
+struct code_file *rules_locate(struct rules *rules, const struct map *map, u64 runtime_addr,
+			       u64 *elf_addr)
 {
 	struct code_file *file = map ? find_file(rules, map->object) : NULL;
 
@@ -205,7 +195,7 @@ Dwarf_Frame *rules_find_cfi(struct rules *rules, struct address_space *space, u6
 {
 	const struct map *map = address_space_find(space, runtime_addr);
 	u64 elf_addr;
-	struct code_file *file = locate(rules, map, runtime_addr, &elf_addr);
+	struct code_file *file = rules_locate(rules, map, runtime_addr, &elf_addr);
 
 	if (!file)
 		return NULL;
@@ -221,8 +211,8 @@ Dwarf_Frame *rules_find_cfi(struct rules *rules, struct address_space *space, u6
 bool rules_is_starter(struct rules *rules, struct address_space *space, u64 runtime_addr)
 {
 	u64 elf_addr;
-	struct code_file *file =
-		locate(rules, address_space_find(space, runtime_addr), runtime_addr, &elf_addr);
+	struct code_file *file = rules_locate(rules, address_space_find(space, runtime_addr),
+					      runtime_addr, &elf_addr);
 
 	return file && code_file_is_starter(file, elf_addr);
 }

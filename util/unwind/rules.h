@@ -102,6 +102,9 @@ static ALWAYS_INLINE struct rule rules_find(struct rules *rules, struct address_
 	return cached->rule;
 }
 
+/* The file that has code at an address of a map, or NULL. The map may be NULL. */
+struct code_file *rules_locate(struct rules *rules, const struct map *map, u64 runtime_addr,
+			       u64 *elf_addr);
 /* The whole CFI of an address, or NULL. It lasts as long as the rules. */
 Dwarf_Frame *rules_find_cfi(struct rules *rules, struct address_space *space, u64 runtime_addr);
 bool object_is_python(const struct object *object);

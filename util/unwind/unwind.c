@@ -10,6 +10,7 @@ struct unwinder {
 	u64 sample_mask;
 	u64 known;
 	u8 positions[ARCH_MAX_REGISTERS];
+	struct fp_finder fp_finder;
 	/* Its `arch` is NULL if stacks cannot be unwound. */
 	struct rules rules;
 };
@@ -44,6 +45,7 @@ void unwinder_destroy(struct unwinder *unwinder)
 {
 	if (!unwinder)
 		return;
+	fp_finder_deinit(&unwinder->fp_finder);
 	rules_deinit(&unwinder->rules);
 	vec_deinit(&unwinder->chain);
 	free(unwinder);
@@ -147,6 +149,7 @@ struct chain unwinder_chain(struct unwinder *unwinder, struct thread *thread,
 		     record_cpumode(sample) == PERF_RECORD_MISC_KERNEL))
 		return finish(buffer, true);
 	input.rules = &unwinder->rules;
+	input.fp_finder = &unwinder->fp_finder;
 	input.space = tasks_space(unwinder->tasks, thread, PERF_RECORD_MISC_USER);
 	input.stack = (struct stack_copy){ input.registers.values[arch->sp], extras->user_stack,
 					   extras->user_stack_size,

@@ -276,6 +276,24 @@ static enum outcome follow_kernel_frames(struct walk *walk, u64 fp)
 	return rule.kind == RULE_TERMINATED_CHAIN && !input->kernel_frames_cut ? WHOLE : CUT;
 }
 
+/* Takes a step that was cut again, if all that it lacked is a frame pointer that can be found. */
+static NOINLINE enum outcome step_without_fp(struct walk *walk, struct frame *frame)
+{
+	const struct walk_input *input = walk->input;
+	struct rule rule = rules_find(input->rules, input->space, frame_address(frame));
+
+	if (input->registers.known & register_bit(walk->arch->fp) ||
+	    !keeps_frame_record(walk->arch, rule))
+		return CUT;
+	frame->fp = fp_finder_find(input->fp_finder, input->rules, input->space, &input->stack,
+				   frame->pc, frame->sp);
+	if (!frame->fp)
+		return CUT;
+	walk->registers.values[walk->arch->fp] = frame->fp;
+	walk->registers.known |= register_bit(walk->arch->fp);
+	return step_rarely(walk, frame, rule);
+}
+
 static enum outcome walk_from_sample(struct walk *walk)
 {
 	struct rules *rules = walk->input->rules;
@@ -296,6 +314,12 @@ static enum outcome walk_from_sample(struct walk *walk)
 			struct frame stepped = frame;
 
 			outcome = step_rarely(walk, &stepped, rule);
+			frame = stepped;
+		}
+		if (UNLIKELY(outcome == CUT && frame.fp == UNKNOWN_FP)) {
+			struct frame stepped = frame;
+
+			outcome = step_without_fp(walk, &stepped);
 			frame = stepped;
 		}
 		if (UNLIKELY(outcome != STEPPED))

@@ -2,11 +2,11 @@
 #pragma once
 
 #include "util/data/record.h"
-#include "util/unwind/frame.h"
-#include "util/unwind/rules.h"
+#include "util/unwind/fp_finder.h"
 
 struct walk_input {
 	struct rules *rules;
+	struct fp_finder *fp_finder;
 	struct address_space *space;
 	struct stack_copy stack;
 	/* The sample's. The pc and sp are known. */
