@@ -126,7 +126,10 @@ u64 fp_finder_find(struct fp_finder *finder, struct rules *rules, struct address
 	    !stack_read(stack, fp + sizeof(u64), &return_addr) ||
 	    !can_return_to(finder, rules, space, site.function, return_addr))
 		return 0;
-	if (rules_find(rules, space, return_addr - 1).kind != RULE_FROM_FP)
+
+	struct rule callers_rule = rules_find(rules, space, return_addr - 1);
+
+	if (callers_rule.kind != RULE_FROM_FP)
 		return fp;
 
 	struct fp_site caller = find_site(finder, rules, space, return_addr);

@@ -77,6 +77,13 @@ static bool matches(const char *text, const char *name, const char *rest, s64 *n
 	return !strcmp(end, rest);
 }
 
+/* GCC aligns a frame to 256 bytes by clearing sp's lowest byte. */
+static bool writes_sp(const char *text)
+{
+	return strstr(text, ",%rsp") || strstr(text, ",%esp") || strstr(text, ",%sp") ||
+	       ((starts_with(text, "pop ") || starts_with(text, "xchg ")) && strstr(text, " %rsp"));
+}
+
 static struct step read_sp_change(const char *text)
 {
 	s64 number;
@@ -111,7 +118,7 @@ static struct step read_step(const char *text)
 	const char *operands = next_word(text);
 	s64 number;
 
-	if (strstr(operands, ",%rsp"))
+	if (writes_sp(text))
 		return read_sp_change(text);
 	if (matches(text, "mov ", "%rsp,%rbp", &number) ||
 	    matches(text, "lea ", "(%rsp),%rbp", &number))
