@@ -129,6 +129,32 @@ arm64() {
 	assert_equal "$(join "$again,$start,$again,$start")" "CUT $(repeated framed 3)"
 }
 
+@test "a frame record that was worked out from the code must fit its caller" {
+	assemble x86_64-linux <<-'END'
+		.macro function name, body:vararg
+		.globl \name; .type \name, @function; .size \name, 32; .balign 32; \name:
+		.cfi_startproc; push %rbp; mov %rsp, %rbp; .cfi_def_cfa rbp, 16; .cfi_offset rbp, -16
+		sub $16, %rsp; \body; leave; ret; .cfi_endproc
+		.endm
+		.globl _start; .type _start, @function; .size _start, 5
+		_start: .cfi_startproc; .cfi_undefined rip; call caller; .cfi_endproc
+		function waiter, syscall
+		function caller, call waiter
+		function stranger, call caller
+	END
+	# blocked SAVED_FP RETURN_ADDRESS
+	blocked() {
+		recording x86_64 0x180 "ip=$(at waiter 10) regs_user=$SP,$(at waiter 10)" \
+			"stack=$(words 0 0 "$@" 0 0 0 "$(at _start 5)")"
+		stacks
+	}
+	assert_equal "$(blocked $((SP + 48)) "$(at caller 13)")" "_start caller waiter"
+	# After a call to another function, after no call, and with the frame pointer of another frame.
+	assert_equal "$(blocked $((SP + 48)) "$(at stranger 13)")" "CUT waiter"
+	assert_equal "$(blocked $((SP + 48)) "$(at caller 8)")" "CUT waiter"
+	assert_equal "$(blocked $((SP + 32)) "$(at caller 13)")" "CUT waiter"
+}
+
 @test "a signal frame without CFI is known by its code" {
 	x86_code
 	# The saved rsp and rip are words 15 and 16 of the context, which starts at word 5.
@@ -177,6 +203,16 @@ arm64() {
 	assert_equal "$(arm64 "$(at signing 8)" "$(at leaf 4)" $SP "$frame")" "_start signing"
 	# A caller cannot have its own return address there.
 	assert_equal "$(arm64 "$(at leaf)" "$(at leaf 4)" $SP "$frame")" "CUT leaf leaf"
+}
+
+@test "arm64: with only sp and the pc, a saved record is followed and a leaf is cut" {
+	arm64_code
+	blocked() {
+		recording aarch64 0x180000000 "ip=$1 regs_user=$SP,$1 stack=$(words 0 "$(at _start 4)" 0 0)"
+		stacks
+	}
+	assert_equal "$(blocked "$(at signing 12)")" "_start signing"
+	assert_equal "$(blocked "$(at leaf)")" "CUT leaf"
 }
 
 @test "arm64: the kernel's chain carries a walk on" {
