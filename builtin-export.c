@@ -3,6 +3,7 @@
 #include "util/data/writer_destination.h"
 #include "util/profile/input.h"
 #include "util/view/export.h"
+#include "util/wall/weighing.h"
 
 #define STACKS (DETAIL_SYMBOL | DETAIL_CHAIN | DETAIL_INLINE)
 #define FORMAT_NAMES "folded, pprof, firefox, speedscope or trace"
@@ -30,6 +31,7 @@ struct export_command {
 	const struct format *format;
 	const char *output;
 	const char *event;
+	struct weighing weighing;
 };
 
 static struct error *set_format(void *field, const char *arg)
@@ -50,6 +52,7 @@ static const struct option_spec option_table[] = {
 	OPT_VALUE('e', "event", "name", event,
 		  "write only this event (default: all, or for folded the first)"),
 	OPT_GROUP(input, input_option_table),
+	OPT_GROUP(weighing, weighing_option_table),
 	OPT_VERBOSE,
 	{},
 };
@@ -75,6 +78,8 @@ static struct error *check_options(const struct export_command *command)
 			command->format->name);
 	if (command->format->write)
 		return NULL;
+	if (command->weighing.latency)
+		return error_usage("a trace has no samples for --latency to weigh");
 	if (input->paths.count > 1)
 		return error_usage("a trace is the timeline of one recording");
 	if (command->event || input->filter.dsos.count || input->filter.symbols.count)
@@ -102,9 +107,12 @@ static struct error *write_profile(struct output *out, const struct export_comma
 	struct export export = { &input->profile, NO_ID };
 	/* Separate recordings have no clock in common. */
 	u32 detail = format->detail & ~(input->sessions.count > 1 ? (u32)DETAIL_TIME : 0);
+	struct profile_options wanted = { .detail = detail };
+	struct weighing weighing = command->weighing;
 	u32 chosen;
 
-	TRY(input_count(input, (struct profile_options){ .detail = detail }));
+	TRY(weighing_apply(&weighing, &wanted));
+	TRY(input_count(input, wanted));
 	TRY(profile_choose_channel(&input->profile, command->event, &chosen));
 	if (command->event || format->has_one_event)
 		export.channel = chosen;

@@ -3,6 +3,7 @@
 #include "util/capture/recorder.h"
 #include "util/profile/input.h"
 #include "util/view/flame.h"
+#include "util/wall/weighing.h"
 
 #define RECORDING "perf.data"
 
@@ -11,6 +12,7 @@ struct flamegraph_command {
 	struct flame_options flame;
 	struct destination destination;
 	const char *shown_event;
+	struct weighing weighing;
 	/* Options for record, as it would be given them. */
 	VEC(const char *) record_words;
 };
@@ -49,6 +51,7 @@ static const struct option_spec option_table[] = {
 		 "start from the sampled functions, not from main"),
 	OPT_VALUE(0, "show-event", "name", shown_event, "the event to draw (default: the first)"),
 	OPT_GROUP(input, input_option_table),
+	OPT_GROUP(weighing, weighing_option_table),
 	OPT_ACTION('e', "event", ARG_REQUIRED, "events", set_event,
 		   "with a command: what to sample"),
 	OPT_ACTION('F', "freq", ARG_REQUIRED, "hz|max", set_frequency,
@@ -81,6 +84,8 @@ static struct error *record(struct flamegraph_command *command, char **workload)
 	vec_push(&command->input.paths, RECORDING);
 	vec_push(&words, "flamegraph");
 	vec_push(&words, "-g");
+	if (command->weighing.wall || command->weighing.latency)
+		vec_push(&words, command->weighing.wall ? "--off-cpu" : "--switch-events");
 	vec_for_each(word, &command->record_words)
 		vec_push(&words, *word);
 	vec_push(&words, NULL);
@@ -105,7 +110,7 @@ static struct error *draw(struct flamegraph_command *command, char **workload)
 	CLEANUP(output_deinit) struct output title = output_for_memory();
 	struct flame_side side = { .profile = &input.profile };
 	struct flame_options options = command->flame;
-	u32 detail = DETAIL_SYMBOL | DETAIL_CHAIN | DETAIL_INLINE;
+	struct profile_options wanted = { .detail = DETAIL_SYMBOL | DETAIL_CHAIN | DETAIL_INLINE };
 
 	TRY(input_open(&input, &command->input));
 	vec_for_each(session, &input.sessions)
@@ -117,8 +122,9 @@ static struct error *draw(struct flamegraph_command *command, char **workload)
 			"the samples have no call chains, so the graph is flat; record with -g");
 	/* Separate recordings have neither threads nor a clock in common. */
 	if (input.sessions.count == 1)
-		detail |= DETAIL_TASK | DETAIL_TIME;
-	TRY(input_count(&input, (struct profile_options){ .detail = detail }));
+		wanted.detail |= DETAIL_TASK | DETAIL_TIME;
+	TRY(weighing_apply(&command->weighing, &wanted));
+	TRY(input_count(&input, wanted));
 	TRY(profile_choose_channel(&input.profile, command->shown_event, &side.channel));
 	TRY(flame_write(&command->destination, &options, side));
 	input_warn_if_filtered_out(&input);

@@ -4,13 +4,18 @@
 #include "util/view/dump.h"
 #include "util/view/header.h"
 #include "util/view/pager.h"
+#include "util/view/processes.h"
 #include "util/view/quality.h"
 #include "util/view/report.h"
 #include "util/view/stats.h"
 #include "util/view/tui.h"
+#include "util/view/waits.h"
+#include "util/wall/weighing.h"
 
 #define DEFAULT_KEYS "comm,dso,symbol"
+#define DEFAULT_WALL_KEYS "comm"
 #define DEFAULT_BRANCH_KEYS "comm,dso_from,symbol_from,symbol_to,cycles"
+#define DEFAULT_STALL_NS (10 * NSEC_PER_MSEC)
 
 struct report_command {
 	struct input_options input;
@@ -26,11 +31,33 @@ struct report_command {
 	bool all_features;
 	bool stats;
 	bool dump;
+	struct weighing weighing;
+	bool locks;
+	/* 0 without --stalls. */
+	u64 stall_ns;
+	bool processes;
+	bool has_percent_limit;
 };
 
 static struct error *set_separator(void *field, const char *arg)
 {
 	return *arg ? option_set_string(field, arg) : error_usage("the separator is empty");
+}
+
+static struct error *set_percent_limit(void *field, const char *arg)
+{
+	struct report_command *command = field;
+
+	command->has_percent_limit = true;
+	return option_set_percent(&command->report.table.min_percent, arg);
+}
+
+static struct error *set_stall_limit(void *field, const char *arg)
+{
+	*(u64 *)field = DEFAULT_STALL_NS;
+	if (arg)
+		TRY(parse_duration(arg, NSEC_PER_MSEC, field));
+	return *(u64 *)field ? NULL : error_usage("it must be longer than 0");
 }
 
 #define OPTIONS struct report_command
@@ -52,8 +79,8 @@ static const struct option_spec option_table[] = {
 		 "graph, fractal, flat, folded or none; the least percentage\n"
 		 "to show (0.5); caller or callee first; percent, period or count"),
 	OPT_FLAG('G', "inverted", report.graph.caller_first, "put callers first in call graphs"),
-	OPT_VALUE(0, "percent-limit", "percent", report.table.min_percent,
-		  "leave out rows below this percentage"),
+	OPT_ACTION(0, "percent-limit", ARG_REQUIRED, "percent", set_percent_limit,
+		   "leave out rows below this percentage"),
 	OPT_CALL('t', "field-separator", ARG_REQUIRED, "text", report.separator, set_separator,
 		 "separate columns by this, without padding"),
 	OPT_FLAG(0, "group", report.group, "show the events of a group side by side (default)"),
@@ -61,6 +88,12 @@ static const struct option_spec option_table[] = {
 		 "show each kind of core of a hybrid CPU apart"),
 	OPT_FLAG('b', "branch-stack", branch_stack,
 		 "count taken branches (default if they were recorded)"),
+	OPT_GROUP(weighing, weighing_option_table),
+	OPT_FLAG(0, "locks", locks, "list the locks that threads waited for (record --off-cpu)"),
+	OPT_CALL(0, "stalls", ARG_OPTIONAL, "length", stall_ns, set_stall_limit,
+		 "list the waits and unbroken runs longer than this (default: 10ms)"),
+	OPT_FLAG(0, "processes", processes, "show the process tree, and when one task or none ran"),
+	OPT_FLAG(0, "json", report.json, "print JSON"),
 	OPT_FLAG(0, "header", header, "first show what the recording says about itself"),
 	OPT_FLAG(0, "header-only", header_only, "show only that"),
 	OPT_FLAG('I', "show-info", all_features, "include topologies and caches in the header"),
@@ -94,14 +127,18 @@ static struct error *choose_keys(struct report_command *command, const struct re
 {
 	bool branch_keys = sort_keys_detail(&command->keys) & DETAIL_BRANCH;
 	bool branches =
-		choice_or(command->branch_stack, branch_keys || has_taken_branches(recording));
+		choice_or(command->branch_stack,
+			  branch_keys || (has_taken_branches(recording) &&
+					  !command->weighing.wall && !command->weighing.latency));
 
 	if (branch_keys && !branches)
 		return error_usage("--no-branch-stack rules out the sort keys of branches");
 	if (branches && !recording_has_field(recording, PERF_SAMPLE_BRANCH_STACK))
 		return error_new("%s has no branch records; record with -b", recording->name);
 	if (!command->keys.count) {
-		string_list_split(&command->sort, branches ? DEFAULT_BRANCH_KEYS : DEFAULT_KEYS);
+		string_list_split(&command->sort, branches		   ? DEFAULT_BRANCH_KEYS
+						  : command->weighing.wall ? DEFAULT_WALL_KEYS
+									   : DEFAULT_KEYS);
 		TRY(sort_keys_parse(&command->keys, &command->sort));
 	}
 	command->profile.detail = sort_keys_detail(&command->keys) | (branches ? DETAIL_BRANCH : 0);
@@ -118,8 +155,12 @@ static void choose_chains(struct report_command *command, const struct input *in
 	struct report_options *report = &command->report;
 	bool chains = input_has_field(input, PERF_SAMPLE_CALLCHAIN) &&
 		      !(command->profile.detail & DETAIL_BRANCH);
+	/* The rows are threads, each with the one tree of its states and their stacks. */
+	bool by_thread = command->weighing.wall && !(command->profile.detail & DETAIL_SYMBOL);
 
-	report->table.children = chains && choice_or(command->children, true);
+	if (by_thread && report->graph.caller_first == CHOICE_AUTO)
+		report->graph.caller_first = CHOICE_YES;
+	report->table.children = chains && choice_or(command->children, !by_thread);
 	if (!chains)
 		report->graph.style = GRAPH_NONE;
 	if (report->graph.style != GRAPH_NONE)
@@ -139,7 +180,8 @@ static struct error *count_profile(struct report_command *command, struct input 
 	choose_chains(command, input);
 	command->profile.detail |= more_detail;
 	command->report.table.keys = &command->keys;
-	command->report.collapse_templates = isatty(STDOUT_FILENO);
+	command->report.by_latency = command->weighing.latency;
+	TRY(weighing_apply(&command->weighing, &command->profile));
 	return input_count(input, command->profile);
 }
 
@@ -171,7 +213,7 @@ static struct error *print_text(struct report_command *command, struct input *in
 	struct pager pager = pager_start();
 	struct error *error = print_records(&out, command, input);
 
-	if (has_table && !command->report.quiet)
+	if (has_table && !command->report.quiet && !command->report.json)
 		quality_print(&out, &input->profile);
 	if (has_table)
 		report_print(&out, &input->profile, &command->report);
@@ -181,29 +223,107 @@ static struct error *print_text(struct report_command *command, struct input *in
 	return NULL;
 }
 
-/* An option that was given and that only text can obey, or NULL. */
-static const char *find_text_option(const struct report_command *command)
+static struct error *print_list(struct report_command *command, struct input *input)
+{
+	CLEANUP(output_deinit) struct output out = output_for_fd(STDOUT_FILENO);
+	CLEANUP(locks_deinit) struct locks locks = {};
+	CLEANUP(stalls_deinit) struct stalls stalls = { .limit_ns = command->stall_ns };
+	CLEANUP(processes_deinit) struct processes processes = {};
+	const struct report_options *report = &command->report;
+	struct session *session = input->sessions.items;
+
+	if (command->processes) {
+		TRY(filter_prepare(&command->input.filter, session->recording));
+		TRY(processes_read(&processes, session, &command->input.filter));
+	} else if (command->locks) {
+		TRY(locks_read(&locks, input, command->weighing.idle));
+	} else {
+		TRY(stalls_read(&stalls, input, command->weighing.idle));
+	}
+
+	struct pager pager = pager_start();
+	struct error *error = print_records(&out, command, input);
+
+	if (command->processes)
+		processes_print(&out, &processes,
+				&(struct processes_options){ report->json, report->quiet,
+							     command->has_percent_limit
+								     ? report->table.min_percent
+								     : PROCESSES_MIN_PERCENT });
+	else if (command->locks)
+		locks_print(&out, &locks, report);
+	else
+		stalls_print(&out, &stalls, report);
+	TRY(pager_finish(&pager, error_first(error, output_flush(&out))));
+	session_warn(session);
+	return NULL;
+}
+
+/* What an option belongs to. */
+enum {
+	/* Not to the terminal UI. */
+	IS_TEXT = 1 << 0,
+	/* Of these, only one can be given. */
+	IS_VIEW = 1 << 1,
+	/* A view that is not a table of samples; and an option of such tables. */
+	IS_LIST = 1 << 2,
+	OF_TABLE = 1 << 3,
+	NOT_JSON = 1 << 4,
+};
+
+/* The name of the first option with a trait that was given, after `skip` others. Or NULL. */
+static const char *find_given(const struct report_command *command, u32 trait, size_t skip)
 {
 	const struct report_options *report = &command->report;
+	const struct graph_options *graph = &report->graph;
 	const struct {
 		bool given;
+		u32 traits;
 		const char *name;
 	} options[] = {
-		{ command->header, "--header" },
-		{ command->header_only, "--header-only" },
-		{ command->stats, "--stats" },
-		{ command->dump, "-D" },
-		{ report->quiet, "-q" },
-		{ report->separator, "-t" },
-		{ report->group == CHOICE_YES, "--group" },
-		{ report->graph.style == GRAPH_FLAT, "-g flat" },
-		{ report->graph.style == GRAPH_FOLDED, "-g folded" },
-		{ report->graph.print_limit, "-g with a limit on branches" },
+		{ command->header, IS_TEXT | NOT_JSON, "--header" },
+		{ command->header_only, IS_TEXT | NOT_JSON | OF_TABLE, "--header-only" },
+		{ command->stats, IS_TEXT | NOT_JSON | OF_TABLE, "--stats" },
+		{ command->dump, IS_TEXT | NOT_JSON | OF_TABLE, "-D" },
+		{ report->quiet, IS_TEXT, "-q" },
+		{ report->json, IS_TEXT, "--json" },
+		{ report->separator, IS_TEXT | NOT_JSON | OF_TABLE, "-t" },
+		{ report->group == CHOICE_YES, IS_TEXT | NOT_JSON | OF_TABLE, "--group" },
+		{ graph->style == GRAPH_FLAT, IS_TEXT | NOT_JSON | OF_TABLE, "-g flat" },
+		{ graph->style == GRAPH_FOLDED, IS_TEXT | NOT_JSON | OF_TABLE, "-g folded" },
+		{ graph->print_limit, IS_TEXT | NOT_JSON | OF_TABLE,
+		  "-g with a limit on branches" },
+		{ graph->style == GRAPH_FRACTAL || graph->value || graph->has_threshold ||
+			  graph->caller_first == CHOICE_YES,
+		  OF_TABLE, "the shape of a call graph" },
+		{ command->sort.count, OF_TABLE, "--sort" },
+		{ command->children == CHOICE_YES, OF_TABLE, "--children" },
+		{ command->branch_stack == CHOICE_YES, OF_TABLE, "--branch-stack" },
+		{ command->input.paths.count > 1, OF_TABLE, "more than one recording" },
+		{ command->weighing.wall, IS_VIEW, "--wall" },
+		{ command->weighing.latency, IS_VIEW, "--latency" },
+		{ command->locks, IS_TEXT | IS_VIEW | IS_LIST, "--locks" },
+		{ command->stall_ns, IS_TEXT | IS_VIEW | IS_LIST, "--stalls" },
+		{ command->processes, IS_TEXT | IS_VIEW | IS_LIST, "--processes" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(options); i++)
-		if (options[i].given)
+		if (options[i].given && options[i].traits & trait && !skip--)
 			return options[i].name;
+	return NULL;
+}
+
+static struct error *check_options(const struct report_command *command)
+{
+	const char *pairs[][2] = {
+		{ find_given(command, IS_VIEW, 0), find_given(command, IS_VIEW, 1) },
+		{ find_given(command, IS_LIST, 0), find_given(command, OF_TABLE, 0) },
+		{ command->report.json ? "--json" : NULL, find_given(command, NOT_JSON, 0) },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(pairs); i++)
+		if (pairs[i][0] && pairs[i][1])
+			return error_usage("%s cannot be used with %s", pairs[i][0], pairs[i][1]);
 	return NULL;
 }
 
@@ -214,10 +334,14 @@ struct error *cmd_report(char **argv)
 	bool interactive;
 
 	TRY(options_parse(&syntax, &command, argv, NULL));
-	TRY(tui_choose(command.tui, find_text_option(&command), &interactive));
+	TRY(check_options(&command));
+	TRY(tui_choose(command.tui, find_given(&command, IS_TEXT, 0), &interactive));
 	TRY(sort_keys_parse(&command.keys, &command.sort));
 	command.input.session.reader.as_stored = command.dump || command.stats;
+	command.report.collapse_templates = isatty(STDOUT_FILENO);
 	TRY(input_open(&input, &command.input));
+	if (find_given(&command, IS_LIST, 0))
+		return print_list(&command, &input);
 	if (!interactive)
 		return print_text(&command, &input);
 	TRY(count_profile(&command, &input, TUI_DETAIL));

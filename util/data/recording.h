@@ -134,6 +134,20 @@ bool recording_has_field(const struct recording *recording, u64 sample_type);
 /* Without times on maps and names, only the stored order tells which samples they apply to. */
 bool recording_has_times(const struct recording *recording);
 
+static inline bool attr_is_cpu_clock(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_CPU_CLOCK ||
+						    attr->config == PERF_COUNT_SW_TASK_CLOCK);
+}
+
+/* Whether its samples come as a thread runs on, and not when it does some particular thing. */
+static inline bool attr_follows_time(const struct perf_event_attr *attr)
+{
+	return attr_is_cpu_clock(attr) ||
+	       (attr->type != PERF_TYPE_SOFTWARE && attr->type != PERF_TYPE_TRACEPOINT &&
+		attr->type != PERF_TYPE_BREAKPOINT);
+}
+
 static inline bool attr_counts_page_faults(const struct perf_event_attr *attr)
 {
 	return attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_PAGE_FAULTS ||

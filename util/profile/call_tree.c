@@ -61,11 +61,16 @@ u64 call_tree_min_weight(const struct call_tree_options *options, u64 total)
 	return weight >= (double)total ? MAX(total, 1) : (u64)MAX(weight, 1);
 }
 
-bool call_tree_possible(const struct table *table, const struct call_tree_options *options, u32 row)
+u32 call_trees_possible(const struct table *table, const struct call_tree_options *options)
 {
-	return options->relative || options->by_samples ||
-	       table_period(table, table_cells(table, row)) >=
-		       call_tree_min_weight(options, call_tree_total(table, options));
+	u64 least = options->relative || options->by_samples
+			    ? 0
+			    : call_tree_min_weight(options, call_tree_total(table, options));
+	u32 count = 0;
+
+	while (count < table->rows.count && table_period(table, table_cells(table, count)) >= least)
+		count++;
+	return count;
 }
 
 /* Returns the weight of all the walkers. */

@@ -40,9 +40,8 @@ typedef VEC(struct call_node) call_tree;
 u64 call_tree_total(const struct table *table, const struct call_tree_options *options);
 /* The least that a branch of something that weighs `total` must weigh. At least 1. */
 u64 call_tree_min_weight(const struct call_tree_options *options, u64 total);
-/* Whether a row is heavy enough that its tree could have a branch. */
-bool call_tree_possible(const struct table *table, const struct call_tree_options *options,
-			u32 row);
+/* How many rows, from the first, are heavy enough that their trees could have a branch. */
+u32 call_trees_possible(const struct table *table, const struct call_tree_options *options);
 /*
  * Builds the trees of the rows from `first` on, in parallel: at least one, and as many up to `end`
  * as fit a bound on memory. `trees` goes by row. Returns where it stopped; the caller frees each.

@@ -1,5 +1,7 @@
 #include "util/profile/channels.h"
 
+#include <inttypes.h>
+
 #include "util/base/text.h"
 
 #define CORE_PMU_PREFIX "cpu_"
@@ -54,11 +56,15 @@ void channels_update(struct channels *channels, const struct recording *recordin
 	while (channels->of_event.count < recording->events.count) {
 		const struct recorded_event *event =
 			recording->events.items[channels->of_event.count];
-		u32 id = merge_hybrid(channels, recording, event);
+		u32 id = channels->is_wall && channels->all.count
+				 ? 0
+				 : merge_hybrid(channels, recording, event);
 
 		if (id == NO_ID) {
 			id = (u32)channels->all.count;
-			vec_push(&channels->all, { .name = event->name, .event = event });
+			vec_push(&channels->all,
+				 { .name = channels->is_wall ? WALL_CHANNEL : event->name,
+				   .event = event });
 		}
 		vec_push(&channels->of_event, id);
 	}
@@ -95,11 +101,18 @@ bool channel_is_cpu_clock(const struct channel *channel)
 {
 	const struct perf_event_attr *attr = &channel->event->attr;
 
-	return attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_CPU_CLOCK ||
-						    attr->config == PERF_COUNT_SW_TASK_CLOCK);
+	return attr_is_cpu_clock(attr) && strcmp(channel->name, WALL_CHANNEL) != 0;
 }
 
 bool channel_counts_time(const struct channel *channel)
 {
-	return channel_is_cpu_clock(channel) || starts_with(channel->name, BLOCKED_EVENT);
+	return channel_is_cpu_clock(channel) || starts_with(channel->name, BLOCKED_EVENT) ||
+	       !strcmp(channel->name, WAKER_EVENT) || !strcmp(channel->name, WALL_CHANNEL);
+}
+
+char *describe_idle(u64 threads, u64 idle_ns)
+{
+	return threads ? xasprintf("%" PRIu64 " idle thread%s (%.2f s) left out; --idle shows all",
+				   threads, threads > 1 ? "s" : "", (double)idle_ns / NSEC_PER_SEC)
+		       : xstrdup("");
 }

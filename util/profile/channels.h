@@ -7,6 +7,9 @@
 #include "util/data/off_cpu.h"
 #include "util/profile/stacks.h"
 
+/* The one channel of a profile of wall-clock time. */
+#define WALL_CHANNEL "wall-time"
+
 struct channel {
 	/* Safe to print. */
 	const char *name;
@@ -14,6 +17,10 @@ struct channel {
 	const struct recorded_event *event;
 	/* Of all samples at the wanted times and CPUs. Percentages are shares of this. */
 	struct weight total;
+	/* The threads that were left out of that because they only waited for work, and their time.
+	 */
+	u64 idle_threads;
+	u64 idle_ns;
 };
 
 /* A zeroed one is empty. */
@@ -22,6 +29,8 @@ struct channels {
 	VEC(u32) of_event;
 	/* Keep each kind of core apart. */
 	bool split_hybrid;
+	/* Make WALL_CHANNEL of all events. */
+	bool is_wall;
 	struct arena arena;
 };
 
@@ -34,3 +43,6 @@ bool channel_names_match(const char *a, const char *b);
 /* Whether its periods are nanoseconds: on a CPU, and of any kind. */
 bool channel_is_cpu_clock(const struct channel *channel);
 bool channel_counts_time(const struct channel *channel);
+
+/* As in "8 idle threads (16.00 s) left out", or nothing. The caller frees it. */
+char *describe_idle(u64 threads, u64 idle_ns);

@@ -8,6 +8,7 @@ struct sample_counter *counter_create(struct profile *profile)
 	struct sample_counter *counter = xcalloc(1, sizeof(*counter));
 
 	counter->profile = profile;
+	counter->uncaught = counter->outermost = NO_ID;
 	counter->focus.function = profile->options.only_function;
 	counter->locations.objects = profile->session->objects;
 	counter->locations.objects_only = !(profile->options.detail & DETAIL_SYMBOL);
@@ -20,6 +21,7 @@ struct sample_counter *counter_create(struct profile *profile)
 		.limit = (profile->options.max_stack ?: SIZE_MAX) - 1,
 	};
 	stack_builder_init(&counter->builder);
+	counter->builder.lists_tips = profile->options.detail & DETAIL_TIPS;
 	if (profile->options.detail & DETAIL_TIME)
 		counter->builder.timeline = &profile->timeline;
 	leaves_init(&counter->leaves, &counter->locations, &counter->builder);
@@ -37,7 +39,9 @@ void counter_destroy(struct sample_counter *counter)
 	callers_deinit(&counter->callers);
 	leaves_deinit(&counter->leaves);
 	chains_deinit(&counter->chains);
-
+	intern_deinit(&counter->topped_roots);
+	vec_deinit(&counter->ticket_of_topped);
+	free(counter->dropped_threads);
 	free(counter);
 }
 
@@ -71,6 +75,23 @@ static u32 find_root(struct sample_counter *counter, struct context context)
 	return counter->root_of_context.items[id];
 }
 
+static u32 find_topped_root(struct sample_counter *counter, u32 root)
+{
+	u32 id = intern(&counter->topped_roots, (u64)root << 32 | counter->outermost);
+
+	if (id == counter->ticket_of_topped.count)
+		vec_push(&counter->ticket_of_topped,
+			 stack_builder_extend(&counter->builder, root, 0, &counter->outermost, 1));
+	return counter->ticket_of_topped.items[id];
+}
+
+u32 counter_marker(struct sample_counter *counter, const char *name)
+{
+	return locations_intern(&counter->locations,
+				(struct location){ 0, profile_marker(counter->profile, name)->id,
+						   PERF_RECORD_MISC_USER, false });
+}
+
 static NOINLINE void change_context(struct sample_counter *counter, const struct thread *thread,
 				    const struct recorded_event *event, u32 cpu)
 {
@@ -87,6 +108,8 @@ static NOINLINE void change_context(struct sample_counter *counter, const struct
 		(struct context){ channels->of_event.items[event->index],
 				  find_stand_in(counter, thread), cpu, .block = counter->block };
 	counter->root = find_root(counter, counter->context);
+	if (counter->outermost != NO_ID)
+		counter->root = find_topped_root(counter, counter->root);
 	counter->total = &channels->all.items[counter->context.channel].total;
 }
 
@@ -96,16 +119,26 @@ static void flush_timed(struct sample_counter *counter)
 	counter->timed_count = 0;
 }
 
-static NOINLINE void add_timed(struct sample_counter *counter, u32 callers,
-			       struct location_scope scope, u64 ip, const struct record *record)
+u32 counter_keep(struct sample_counter *counter, struct tip tip)
 {
-	counter->timed[counter->timed_count++] =
-		(struct tip){ callers,
-			      locations_find(&counter->locations, &scope, ip, false),
-			      { record->sample.period, 1 },
-			      record->id.time_ns };
+	counter->timed[counter->timed_count++] = tip;
 	if (counter->timed_count == ARRAY_SIZE(counter->timed))
 		flush_timed(counter);
+	return counter->kept_count++;
+}
+
+static NOINLINE struct tip make_tip(struct sample_counter *counter, u32 callers,
+				    struct location_scope scope, u64 ip,
+				    const struct record *record)
+{
+	if (ip == CHAIN_UNCAUGHT && counter->uncaught == NO_ID)
+		counter->uncaught = counter_marker(counter, UNCAUGHT_NAME);
+	return (struct tip){ callers,
+			     ip == CHAIN_UNCAUGHT
+				     ? counter->uncaught
+				     : locations_find(&counter->locations, &scope, ip, false),
+			     { record->sample.period, 1 },
+			     record->id.time_ns };
 }
 
 static NOINLINE void add_focused(struct sample_counter *counter, u32 callers,
@@ -127,8 +160,8 @@ static ALWAYS_INLINE void add_leaf(struct sample_counter *counter, u32 callers,
 		location_scope(&counter->profile->session->tasks, thread, cpumode);
 	u64 period = record->sample.period;
 
-	if (UNLIKELY(counter->profile->options.detail & DETAIL_TIME))
-		add_timed(counter, callers, scope, ip, record);
+	if (UNLIKELY(counter->profile->options.detail & DETAIL_TIME || ip == CHAIN_UNCAUGHT))
+		counter_keep(counter, make_tip(counter, callers, scope, ip, record));
 	else if (UNLIKELY(counter->focus.function))
 		add_focused(counter, callers, scope, ip, period);
 	else
@@ -138,27 +171,39 @@ static ALWAYS_INLINE void add_leaf(struct sample_counter *counter, u32 callers,
 	weight_add(counter->total, (struct weight){ period, 1 });
 }
 
-static void count_unwound(struct sample_counter *counter, struct chain chain)
+static void count_unwound(struct sample_counter *counter, struct chain chain, u64 ip)
 {
-	if (!counter->is_unwound)
+	if (!counter->is_unwound || ip == CHAIN_UNCAUGHT)
 		return;
 	counter->profile->unwound_samples++;
 	counter->profile->truncated_samples += chain_is_cut(counter->event, chain);
 }
 
+/* Returns the ticket of the callers, and gives the sampled address. */
+static ALWAYS_INLINE u32 split_chain(struct sample_counter *counter, struct thread *thread,
+				     const struct record *record, u64 *ip, u32 *cpumode)
+{
+	struct chain chain =
+		chains_read(&counter->chains, &counter->profile->session->tasks, thread, record);
+
+	*ip = record->sample.ip;
+	*cpumode = record_cpumode(record);
+
+	struct caller_chain rest = callers_split(record, chain, ip, cpumode);
+
+	count_unwound(counter, chain, *ip);
+	return counter->profile->options.detail & DETAIL_CHAIN
+		       ? callers_find(&counter->callers, counter->root, thread, rest)
+		       : counter->root;
+}
+
 static NOINLINE void add_from_chain(struct sample_counter *counter, struct thread *thread,
 				    const struct record *record)
 {
-	u64 ip = record->sample.ip;
-	u32 cpumode = record_cpumode(record);
-	struct chain chain =
-		chains_read(&counter->chains, &counter->profile->session->tasks, thread, record);
-	struct caller_chain rest = callers_split(record, chain, &ip, &cpumode);
-	u32 callers = counter->root;
+	u64 ip;
+	u32 cpumode;
+	u32 callers = split_chain(counter, thread, record, &ip, &cpumode);
 
-	count_unwound(counter, chain);
-	if (counter->profile->options.detail & DETAIL_CHAIN)
-		callers = callers_find(&counter->callers, callers, thread, rest);
 	add_leaf(counter, callers, thread, cpumode, ip, record);
 }
 
@@ -213,14 +258,9 @@ static void follow_blocks(struct sample_counter *counter)
 	counter->identity = NO_ID;
 }
 
-static ALWAYS_INLINE void add_record(struct sample_counter *counter, const struct session *session,
-				     const struct filter *filter, u32 detail,
-				     const struct record *record)
+static ALWAYS_INLINE void enter_context(struct sample_counter *counter, const struct thread *thread,
+					u32 detail, const struct record *record)
 {
-	if (record->type != PERF_RECORD_SAMPLE || !filter_keeps_moment(filter, &record->id))
-		return;
-
-	struct thread *thread = session->thread;
 	u32 cpu = detail & DETAIL_CPU ? record->id.cpu : NO_CPU;
 
 	if (UNLIKELY(detail & DETAIL_BLOCK))
@@ -228,16 +268,26 @@ static ALWAYS_INLINE void add_record(struct sample_counter *counter, const struc
 	if (record->event != counter->event || thread->identity != counter->identity ||
 	    cpu != counter->context.cpu)
 		change_context(counter, thread, record->event, cpu);
+}
 
+static ALWAYS_INLINE void add_sample(struct sample_counter *counter, struct thread *thread,
+				     u32 detail, const struct record *record)
+{
+	enter_context(counter, thread, detail, record);
 	if (detail & DETAIL_BRANCH) {
 		add_branches(counter, thread, &record->sample);
 	} else if (detail & DETAIL_CHAIN || !record->event->in_sample.ip) {
 		add_from_chain(counter, thread, record);
 	} else {
-		count_unwound(counter, record->sample.chain);
+		count_unwound(counter, record->sample.chain, record->sample.ip);
 		add_leaf(counter, counter->root, thread, record_cpumode(record), record->sample.ip,
 			 record);
 	}
+}
+
+static ALWAYS_INLINE bool is_wanted(const struct filter *filter, const struct record *record)
+{
+	return record->type == PERF_RECORD_SAMPLE && filter_keeps_moment(filter, &record->id);
 }
 
 struct error *counter_read(struct sample_counter *counter)
@@ -252,16 +302,39 @@ struct error *counter_read(struct sample_counter *counter)
 		TRY(session_next(session, &record));
 		if (UNLIKELY(!record))
 			return NULL;
-		add_record(counter, session, filter, detail, record);
+		if (is_wanted(filter, record))
+			add_sample(counter, session->thread, detail, record);
 	}
+}
+
+void counter_add_under(struct sample_counter *counter, const struct record *sample, u32 outermost)
+{
+	const struct profile *profile = counter->profile;
+
+	if (outermost != counter->outermost)
+		counter->identity = NO_ID;
+	counter->outermost = outermost;
+	add_sample(counter, profile->session->thread, profile->options.detail, sample);
 }
 
 void counter_add(struct sample_counter *counter, const struct record *record)
 {
-	const struct profile *profile = counter->profile;
+	if (is_wanted(counter->profile->options.filter, record))
+		counter_add_under(counter, record, NO_ID);
+}
 
-	add_record(counter, profile->session, profile->options.filter, profile->options.detail,
-		   record);
+struct tip counter_locate(struct sample_counter *counter, const struct record *sample)
+{
+	struct session *session = counter->profile->session;
+	u64 ip;
+	u32 cpumode;
+
+	enter_context(counter, session->thread, counter->profile->options.detail, sample);
+
+	u32 callers = split_chain(counter, session->thread, sample, &ip, &cpumode);
+
+	return make_tip(counter, callers, location_scope(&session->tasks, session->thread, cpumode),
+			ip, sample);
 }
 
 void counter_add_stack(struct sample_counter *counter, struct context context, const u32 *locations,

@@ -34,7 +34,17 @@ struct sample_counter {
 	/* With DETAIL_TIME, samples cannot be summed first, and wait here instead. */
 	struct tip timed[LEAF_BATCH_SIZE];
 	size_t timed_count;
+	u32 kept_count;
 	struct focus focus;
+	/* The location that stands for a stack which was not caught, or NO_ID until one is met. */
+	u32 uncaught;
+	/* The location that stacks hang under, or NO_ID; and the tickets of roots with one on top.
+	 */
+	u32 outermost;
+	INTERN(u64) topped_roots;
+	VEC(u32) ticket_of_topped;
+	/* By thread, or NULL: those that get no tree. The counter frees it. */
+	bool *dropped_threads;
 };
 
 struct sample_counter *counter_create(struct profile *profile);
@@ -47,5 +57,17 @@ void counter_add(struct sample_counter *counter, const struct record *record);
 /* Or samples that were counted before. The ids of their locations come outermost first. */
 void counter_add_stack(struct sample_counter *counter, struct context context, const u32 *locations,
 		       size_t count, struct weight weight);
+/* Or one sample, whatever its time and CPU, with a location under its stack unless that is NO_ID.
+ */
+void counter_add_under(struct sample_counter *counter, const struct record *sample, u32 outermost);
+/*
+ * Or, under DETAIL_TIPS, only the stacks that turn out to matter: the first finds a sample's stack
+ * as the thread's maps are now, and the second adds one and gives its index in node_of_tip.
+ */
+struct tip counter_locate(struct sample_counter *counter, const struct record *sample);
+u32 counter_keep(struct sample_counter *counter, struct tip tip);
 /* After the last of those. */
 void counter_flush(struct sample_counter *counter);
+
+/* The location of a profile_marker. */
+u32 counter_marker(struct sample_counter *counter, const char *name);

@@ -110,7 +110,7 @@ static int compare_ranges(const void *a, const void *b)
 	const struct time_range *first = a;
 	const struct time_range *second = b;
 
-	return (first->first_ns > second->first_ns) - (first->first_ns < second->first_ns);
+	return COMPARE(first->first_ns, second->first_ns);
 }
 
 struct error *filter_prepare(struct filter *filter, const struct recording *recording)

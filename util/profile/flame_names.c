@@ -1,6 +1,7 @@
 #include "util/profile/flame_names.h"
 
 #include "util/base/text.h"
+#include "util/task/activity.h"
 
 struct name_key {
 	u32 text;
@@ -46,6 +47,11 @@ static u32 name_frame(struct namer *namer, const struct profile *profile, const 
 		return find_name(namer, "[unknown]", "", kind);
 	if (frame->object == profile->truncated)
 		return find_name(namer, TRUNCATED_NAME, "", FLAME_TRUNCATED);
+	if (object_is_marker(frame->object))
+		return find_name(namer, frame->object->spec.path, "",
+				 state_of_marker(frame->object->spec.path) == STATE_RUNNING
+					 ? FLAME_THREAD
+					 : FLAME_BLOCKED);
 
 	/* Each process has its own JIT object, but they run the same functions. */
 	const char *object =

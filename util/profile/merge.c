@@ -51,6 +51,8 @@ static u32 add_channel(struct translation *to, size_t index)
 		vec_push(&merged->all, { .name = arena_strdup(&merged->arena, channel->name),
 					 .event = channel->event });
 	weight_add(&merged->all.items[id].total, channel->total);
+	merged->all.items[id].idle_threads += channel->idle_threads;
+	merged->all.items[id].idle_ns += channel->idle_ns;
 	return id;
 }
 
@@ -166,6 +168,7 @@ bool merger_add(struct profile_merger *merger, const struct profile *part)
 		profile->session = part->session;
 		profile->options = part->options;
 		profile->truncated = part->truncated;
+		profile->channels.is_wall = part->channels.is_wall;
 	}
 	merger->recording_count++;
 	profile->unwound_samples += part->unwound_samples;

@@ -17,21 +17,33 @@ void profile_finish(struct profile *profile, struct sample_counter *counter)
 	AUTO_FREE bool *wanted = xcalloc(profile->contexts.count, sizeof(*wanted));
 
 	locations_deinit(&counter->locations);
-	for (size_t id = 0; id < profile->contexts.count; id++)
+	for (size_t id = 0; id < profile->contexts.count; id++) {
+		const struct identity *identity =
+			profile_identity(profile, &profile->contexts.items[id]);
+
 		wanted[id] =
-			filter_keeps_task(profile->options.filter,
-					  profile_identity(profile, &profile->contexts.items[id]));
+			filter_keeps_task(profile->options.filter, identity) &&
+			!(counter->dropped_threads && counter->dropped_threads[identity->thread]);
+	}
 	stack_builder_finish(&counter->builder);
 
 	struct stacks *stacks = &counter->builder.stacks;
 	AUTO_FREE u32 *node_of_stack =
-		profile->options.detail & DETAIL_TIME
+		profile->options.detail & (DETAIL_TIME | DETAIL_TIPS)
 			? xreallocarray(NULL, stacks->nodes.count, sizeof(u32))
 			: NULL;
 
 	stack_tree_init(&profile->tree, stacks, runs, wanted, node_of_stack);
-	if (node_of_stack)
+	vec_for_each(stack, &counter->builder.stack_of_tip)
+		vec_push(&profile->node_of_tip, node_of_stack[*stack]);
+	if (profile->options.detail & DETAIL_TIME)
 		timeline_finish(&profile->timeline, node_of_stack, profile->tree.count);
+}
+
+struct object *profile_marker(const struct profile *profile, const char *name)
+{
+	return objects_intern(profile->session->objects,
+			      &(struct object_spec){ .kind = OBJECT_KSYMBOL, .path = name });
 }
 
 struct sample_counter *profile_start(struct profile *profile, struct session *session,
@@ -42,9 +54,7 @@ struct sample_counter *profile_start(struct profile *profile, struct session *se
 	profile->session = session;
 	profile->options = *options;
 	profile->channels.split_hybrid = options->split_hybrid;
-	profile->truncated =
-		objects_intern(session->objects, &(struct object_spec){ .kind = OBJECT_KSYMBOL,
-									.path = TRUNCATED_NAME });
+	profile->truncated = profile_marker(profile, TRUNCATED_NAME);
 	if (filter->pids.count || filter->tids.count)
 		profile->options.detail |= DETAIL_TASK;
 	if (filter->symbols.count)
@@ -60,7 +70,8 @@ struct error *profile_read(struct profile *profile, struct session *session,
 	progress_start(progress, "Reading");
 
 	struct sample_counter *counter = profile_start(profile, session, options);
-	struct error *error = counter_read(counter);
+	struct error *error = options->read ? options->read(options->read_context, counter)
+					    : counter_read(counter);
 
 	if (!error)
 		profile_finish(profile, counter);
@@ -76,6 +87,7 @@ void profile_deinit(struct profile *profile)
 	vec_deinit(&profile->frames);
 	stack_tree_deinit(&profile->tree);
 	timeline_deinit(&profile->timeline);
+	vec_deinit(&profile->node_of_tip);
 }
 
 u32 profile_own_frame(const struct profile *profile, u32 id)

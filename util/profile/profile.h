@@ -31,7 +31,11 @@ enum profile_detail {
 	DETAIL_TIME = 1 << 9,
 	/* Consecutive samples form blocks, each at most a hundredth of all that came before. */
 	DETAIL_BLOCK = 1 << 10,
+	/* Fill in node_of_tip. Only counter_keep may add samples. */
+	DETAIL_TIPS = 1 << 11,
 };
+
+struct sample_counter;
 
 struct profile_options {
 	u32 detail;
@@ -42,6 +46,10 @@ struct profile_options {
 	/* If set, samples outside the files' functions of this name may count only in the totals.
 	 */
 	const char *only_function;
+	/* If set, this feeds the counter from its session, where otherwise each sample counts as it
+	 * is. */
+	struct error *(*read)(void *context, struct sample_counter *counter);
+	void *read_context;
 };
 
 /* Whose samples a tree holds. */
@@ -66,6 +74,8 @@ struct profile {
 	/* A root's tag is its context. Tasks that the filter drops have no tree. */
 	struct stack_tree tree;
 	struct timeline timeline;
+	/* The node of each stack that counter_keep was given, or NO_ID if its task has no tree. */
+	VEC(u32) node_of_tip;
 	/* The object of the one frame that cut stacks hang under. */
 	struct object *truncated;
 	/* Of the samples that make up 100%: those whose stacks we unwound, and could not finish. */
@@ -81,6 +91,14 @@ struct sample_counter *profile_start(struct profile *profile, struct session *se
 				     const struct profile_options *options);
 void profile_finish(struct profile *profile, struct sample_counter *counter);
 void profile_deinit(struct profile *profile);
+
+/* The object of a frame that is not code, such as [truncated]. Its name is in brackets. */
+struct object *profile_marker(const struct profile *profile, const char *name);
+
+static inline bool object_is_marker(const struct object *object)
+{
+	return object->spec.kind == OBJECT_KSYMBOL && *object->spec.path == '[';
+}
 
 /* The function that the samples ending at a node were taken in: its last frame that is not inlined.
  */

@@ -32,6 +32,8 @@ static void weigh(struct stack_builder *builder, const struct tip *tips, size_t 
 		u32 stack = stacks_extend(stacks, stack_of[tips[i].ticket], &tips[i].frame, 1);
 
 		weight_add(&stacks->nodes.items[stack].self, tips[i].weight);
+		if (builder->lists_tips)
+			vec_push(&builder->stack_of_tip, stack);
 		if (builder->timeline)
 			timeline_add(builder->timeline, stack, tips[i].time_ns,
 				     tips[i].weight.period);
@@ -83,6 +85,7 @@ void stack_builder_deinit(struct stack_builder *builder)
 {
 	stack_builder_finish(builder);
 	stacks_deinit(&builder->stacks);
+	vec_deinit(&builder->stack_of_tip);
 }
 
 u32 stack_builder_root(struct stack_builder *builder, u32 tag)

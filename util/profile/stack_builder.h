@@ -28,6 +28,9 @@ struct stack_builder {
 	/* Borrowed, or NULL. */
 	struct timeline *timeline;
 	VEC(u32) stack_of_ticket;
+	/* If it is wanted: the stack of each tip, in the order of their coming. */
+	bool lists_tips;
+	VEC(u32) stack_of_tip;
 	struct stack_memo memos[STACK_MEMOS];
 };
 

@@ -46,9 +46,21 @@ static u32 find_bucket(struct timeline *timeline, u64 time_ns)
 
 void timeline_add(struct timeline *timeline, u32 stack, u64 time_ns, u64 period)
 {
+	if (timeline->spreads && !timeline->start_ns && time_ns > period)
+		timeline->start_ns = time_ns - period;
+
 	u32 bucket = find_bucket(timeline, time_ns);
 
 	timeline->last_bucket = MAX(timeline->last_bucket, bucket);
+	while (timeline->spreads && bucket && (s64)time_ns > 0) {
+		u64 edge_ns = timeline->start_ns + bucket * timeline_bucket_ns(timeline);
+
+		if (period <= time_ns - edge_ns)
+			break;
+		add_moment(timeline, (struct moment){ stack, bucket--, time_ns - edge_ns });
+		period -= time_ns - edge_ns;
+		time_ns = edge_ns;
+	}
 	add_moment(timeline, (struct moment){ stack, bucket, period });
 }
 

@@ -25,6 +25,8 @@ struct timeline {
 	u64 start_ns;
 	u32 doublings;
 	u32 last_bucket;
+	/* A period is the nanoseconds before its sample, and is spread over them. */
+	bool spreads;
 };
 
 static inline u64 timeline_bucket_ns(const struct timeline *timeline)

@@ -1,20 +1,42 @@
 #include "util/task/activity.h"
 
+#define STATE(name)                \
+	{                          \
+		name, "[" name "]" \
+	}
+
+static const struct {
+	const char *name;
+	const char *marker;
+} states[STATE_COUNT] = {
+	[STATE_RUNNING] = STATE("running"),
+	[WAIT_OTHER] = STATE("blocked"),
+	[WAIT_CPU] = STATE("waiting for CPU"),
+	[WAIT_LOCK] = STATE("lock"),
+	[WAIT_IO] = STATE("I/O"),
+	[WAIT_SLEEP] = STATE("sleep"),
+	[WAIT_CONDITION] = STATE("condition"),
+	[WAIT_POLL] = STATE("poll"),
+	[WAIT_JOIN] = STATE("join"),
+};
+
 const char *state_name(u32 state)
 {
-	static const char *const names[STATE_COUNT] = {
-		[STATE_RUNNING] = "running",
-		[WAIT_OTHER] = "blocked",
-		[WAIT_CPU] = "waiting for CPU",
-		[WAIT_LOCK] = "lock",
-		[WAIT_IO] = "I/O",
-		[WAIT_SLEEP] = "sleep",
-		[WAIT_CONDITION] = "condition",
-		[WAIT_POLL] = "poll",
-		[WAIT_JOIN] = "join",
-	};
+	return states[state].name;
+}
 
-	return names[state];
+const char *state_marker(u32 state)
+{
+	return states[state].marker;
+}
+
+u32 state_of_marker(const char *marker)
+{
+	u32 state = 0;
+
+	while (state < STATE_COUNT && strcmp(marker, states[state].marker) != 0)
+		state++;
+	return state;
 }
 
 struct error *activity_require(const struct recording *recording, const char *view,

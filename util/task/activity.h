@@ -66,3 +66,7 @@ void activity_deinit(struct activity *activity);
 
 /* As in "running", "waiting for CPU" and "lock". */
 const char *state_name(u32 state);
+/* The same in brackets, as the frame that a stack of wall-clock time hangs under; and back. */
+const char *state_marker(u32 state);
+/* STATE_COUNT for any other text. */
+u32 state_of_marker(const char *marker);

@@ -6,6 +6,7 @@
 #include "util/base/sort.h"
 #include "util/base/text.h"
 #include "util/symbol/demangle.h"
+#include "util/view/json.h"
 
 #define GRAPH_MARGIN "            "
 #define BRANCH_GOES_ON "|          "
@@ -96,6 +97,14 @@ void output_frame(struct output *out, const struct frame *frame, bool collapse_t
 		output_printf(out, " %s:%u", basename(frame->file), frame->line);
 	if (frame->is_inlined)
 		output_str(out, INLINED_SUFFIX);
+}
+
+void json_frame(struct output *out, const struct frame *frame)
+{
+	CLEANUP(output_deinit) struct output name = output_for_memory();
+
+	output_frame(&name, frame, false);
+	json_quote(out, output_string(&name));
 }
 
 static void print_frame(const struct graph_printer *printer, u32 id)

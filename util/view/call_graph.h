@@ -53,3 +53,5 @@ void call_graph_print(const struct graph_printer *printer, const call_tree *tree
 void output_percent(struct output *out, u64 part, u64 total, int width);
 /* A frame as call graphs name it. */
 void output_frame(struct output *out, const struct frame *frame, bool collapse_templates);
+/* The same as a JSON string. */
+void json_frame(struct output *out, const struct frame *frame);

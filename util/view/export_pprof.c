@@ -98,7 +98,7 @@ static void place_location(struct pprof *pprof, Pprof__Location *location,
 	const struct object *object = frame->object;
 
 	location->addr = frame->sampled_addr;
-	if (!object || object == pprof->export->profile->truncated)
+	if (!object || object_is_marker(object))
 		return;
 
 	Pprof__Mapping *mapping = vec_at_grown(&pprof->mappings, object->id);

@@ -163,8 +163,11 @@ static json_object *pack_event(const struct flame_names *names, u32 level)
 	struct packer packer = { names, level, .numbers = output_for_memory() };
 	struct flame_side side = names->sides[names->side_count - 1];
 	json_object *event = xcheck(json_object_new_object());
+	AUTO_FREE char *idle =
+		describe_idle(flame_channel(side)->idle_threads, flame_channel(side)->idle_ns);
 
 	json_set_string(event, "name", flame_channel(side)->name);
+	json_set_string(event, "idle", idle);
 	json_set_u64(event, "samples", flame_channel(side)->total.samples);
 	json_set(event, "isTime",
 		 json_object_new_boolean(channel_counts_time(flame_channel(side))));

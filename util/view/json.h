@@ -43,6 +43,24 @@ static inline void json_quote(struct output *out, const char *text)
 	json_object_put(string);
 }
 
+/* Such documents go out a member at a time. These two start with a comma, and NULL is null. */
+static inline void json_member_u64(struct output *out, const char *key, u64 value)
+{
+	output_str(out, ",\"");
+	output_str(out, key);
+	output_str(out, "\":");
+	output_u64(out, value, 0);
+}
+
+static inline void json_member_string(struct output *out, const char *key, const char *text)
+{
+	output_str(out, ",\"");
+	output_str(out, key);
+	output_str(out, text ? "\":" : "\":null");
+	if (text)
+		json_quote(out, text);
+}
+
 /* Prints a document and frees it. */
 static inline void json_print(struct output *out, json_object *document)
 {

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "util/view/report_table.h"
+#include "util/view/waits.h"
 
 typedef VEC(u32) channel_list;
 
@@ -106,14 +107,46 @@ static u32 next_table(const struct profile *profile, enum choice group, u32 firs
 	return end;
 }
 
+static void print_json(struct output *out, const struct table_basis *basis,
+		       const struct report_options *options)
+{
+	const struct profile *profile = basis->profile;
+	const char *separator = "";
+
+	output_printf(out, "{\"lost_samples\":%" PRIu64 ",\"events\":[",
+		      session_lost(profile->session));
+	for (u32 channel = 0; channel < profile->channels.all.count; channel++) {
+		struct table table;
+
+		if (!profile->channels.all.items[channel].total.samples)
+			continue;
+		table_init(&table, basis, &channel, 1);
+		output_str(out, separator);
+		report_table_print_json(out, &table, options);
+		table_deinit(&table);
+		separator = ",";
+	}
+	output_char(out, ']');
+	if (profile->channels.is_wall)
+		thread_times_print_json(out, profile);
+	output_str(out, "}\n");
+}
+
 void report_print(struct output *out, const struct profile *profile,
 		  const struct report_options *options)
 {
 	CLEANUP(table_basis_deinit) struct table_basis basis;
-	AUTO_VEC sort_key_list keys = choose_keys(out, profile->options.filter, options);
+	AUTO_VEC sort_key_list keys = {};
 	AUTO_VEC channel_list members = {};
 
 	table_basis_init(&basis, profile, &options->table);
+	if (options->json) {
+		print_json(out, &basis, options);
+		return;
+	}
+	keys = choose_keys(out, profile->options.filter, options);
+	if (profile->channels.is_wall && !options->quiet)
+		thread_times_print(out, profile);
 	if (!options->quiet)
 		output_printf(out, "#\n# Total Lost Samples: %" PRIu64 "\n#\n",
 			      session_lost(profile->session));

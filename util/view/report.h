@@ -16,6 +16,9 @@ struct report_options {
 	/* No headings or other comment lines. */
 	bool quiet;
 	bool collapse_templates;
+	bool json;
+	/* The periods were divided by the number of running threads. */
+	bool by_latency;
 };
 
 void report_print(struct output *out, const struct profile *profile,

@@ -100,7 +100,9 @@ const char *measure_heading(const struct report_options *options, enum measure m
 {
 	const char *headings[] = {
 		[MEASURE_CHILDREN] = options->table.children ? "Children" : NULL,
-		[MEASURE_SELF] = options->table.children ? "Self" : "Overhead",
+		[MEASURE_SELF] = options->table.children ? "Self"
+				 : options->by_latency	 ? "Latency"
+							 : "Overhead",
 		[MEASURE_SAMPLES] = options->show_samples ? "Samples" : NULL,
 		[MEASURE_PERIOD] = options->show_period ? "Period" : NULL,
 	};
@@ -208,7 +210,7 @@ static void print_row(struct layout *layout, u32 row)
 	output_char(out, '\n');
 }
 
-static struct call_tree_options tree_options(const struct report_options *options)
+struct call_tree_options report_tree_options(const struct report_options *options)
 {
 	const struct graph_options *graph = &options->graph;
 
@@ -227,7 +229,7 @@ static u32 print_rows_with_graphs(struct layout *layout)
 {
 	const struct table *table = layout->table;
 	const struct report_options *options = layout->options;
-	const struct call_tree_options shape = tree_options(options);
+	const struct call_tree_options shape = report_tree_options(options);
 	const struct sort_key *first_key = options->table.keys->items[0];
 	/* As in Linux perf, a graph does not repeat the name that its row starts with. */
 	bool implies_frame = first_key->detail & DETAIL_SYMBOL &&
@@ -242,11 +244,7 @@ static u32 print_rows_with_graphs(struct layout *layout)
 		options->collapse_templates,
 		options->separator ?: ";",
 	};
-	u32 count = 0;
-
-	while (count < table->rows.count && call_tree_possible(table, &shape, count))
-		count++;
-
+	u32 count = call_trees_possible(table, &shape);
 	AUTO_FREE call_tree *trees = xcalloc(count, sizeof(*trees));
 
 	for (u32 row = 0; row < count && !layout->out->errnum;) {
@@ -265,7 +263,7 @@ void report_table_print(struct output *out, const struct table *table, const sor
 			const struct report_options *options)
 {
 	struct layout layout = { out, table, options, .scratch = output_for_memory() };
-	bool has_chains = table_channel(table, 0)->event->attr.sample_type & PERF_SAMPLE_CALLCHAIN;
+
 	u32 done = 0;
 
 	if (options->separator)
@@ -273,7 +271,7 @@ void report_table_print(struct output *out, const struct table *table, const sor
 	choose_columns(&layout, keys);
 	if (!options->quiet)
 		print_headings(&layout);
-	if (options->graph.style != GRAPH_NONE && has_chains)
+	if (report_has_graphs(table, options))
 		done = print_rows_with_graphs(&layout);
 	for (; done < table->rows.count; done++)
 		print_row(&layout, done);

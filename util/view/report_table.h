@@ -22,6 +22,19 @@ static inline u64 measure_value(const struct cell *cell, enum measure measure)
 					    : cell->self.period;
 }
 
+static inline bool report_has_graphs(const struct table *table,
+				     const struct report_options *options)
+{
+	return options->graph.style != GRAPH_NONE &&
+	       table_channel(table, 0)->event->attr.sample_type & PERF_SAMPLE_CALLCHAIN;
+}
+
+/* The shape of the call graphs that the options ask for. */
+struct call_tree_options report_tree_options(const struct report_options *options);
+
 /* `keys` are those of the table's keys that get a column. */
 void report_table_print(struct output *out, const struct table *table, const sort_key_list *keys,
 			const struct report_options *options);
+/* The same as a JSON object, with all keys. */
+void report_table_print_json(struct output *out, const struct table *table,
+			     const struct report_options *options);

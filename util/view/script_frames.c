@@ -1,5 +1,6 @@
 #include "util/view/script_frames.h"
 
+#include "util/data/off_cpu.h"
 #include "util/symbol/source_lines.h"
 
 #define RUNTIME_CACHE_BITS 17
@@ -72,6 +73,7 @@ static void print_function(struct output *out, const struct place *place, const 
 	if (!place->symbol) {
 		output_str(out, inlined
 					?: place->runtime_addr == CHAIN_TRUNCATED ? TRUNCATED_NAME
+				   : place->runtime_addr == CHAIN_UNCAUGHT	  ? UNCAUGHT_NAME
 										  : "[unknown]");
 		return;
 	}

@@ -110,13 +110,17 @@ static void draw_title(const struct tui *tui)
 
 	if (sheet) {
 		size_t count = sheet->profile->channels.all.count;
+		const struct channel *channel = table_channel(&sheet->table, 0);
+		AUTO_FREE char *idle = describe_idle(channel->idle_threads, channel->idle_ns);
 
 		pen_printf(&pen, STYLE_BAR, " Samples: %" PRIu64 " of event '%s'",
-			   sheet->scope_total.samples, table_channel(&sheet->table, 0)->name);
+			   sheet->scope_total.samples, channel->name);
 		if (count > 1)
 			pen_printf(&pen, STYLE_BAR, " (%u of %zu)", sheet->scope.channel + 1,
 				   count);
 		draw_scope(tui, &pen);
+		if (*idle)
+			pen_printf(&pen, STYLE_BAR, ", %s", idle);
 		if (tui->options->live && live_state(tui->options->live) == LIVE_FINISHED)
 			pen_put(&pen, STYLE_BAR, ", the tasks have exited");
 	}
