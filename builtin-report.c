@@ -147,6 +147,11 @@ static struct error *choose_keys(struct report_command *command, const struct re
 		log_warning("the samples in %s do not say which CPU they are from; record with "
 			    "--sample-cpu",
 			    recording->name);
+	if (sort_keys_have_cmdline(&command->keys) &&
+	    !recording_has_feature(recording, FEATURE_ARGUMENTS))
+		log_warning("%s has no command lines, so names stand in for them; use "
+			    "'perf record --cmdlines'",
+			    recording->name);
 	return NULL;
 }
 

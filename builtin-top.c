@@ -81,6 +81,9 @@ static struct error *configure(struct top_command *command, bool interactive)
 	if (detail & (DETAIL_LINE | DETAIL_BRANCH))
 		return error_usage(
 			"--sort: top has no keys for lines or branches; use record and report");
+	if (sort_keys_have_cmdline(&command->keys))
+		return error_usage(
+			"--sort: top has no command lines; use 'perf record --cmdlines'");
 	command->live.capture.sample_cpu = detail & DETAIL_CPU;
 	command->live.profile = (struct profile_options){
 		.detail = detail | DETAIL_SYMBOL | (chains ? DETAIL_CHAIN : 0) |

@@ -45,6 +45,8 @@ struct capture {
 	/* The workload, if it is what is measured. Otherwise 0. */
 	s32 measured_pid;
 	struct overlap overlap;
+	/* If set before capture_run, that appends FEATURE_ARGUMENTS to it. */
+	struct output *arguments;
 	/* 0 until the signals that end a run are blocked and sent here. */
 	int signal_fd;
 	/* After capture_run: the workload's exit code, or minus the signal that ended the run. */

@@ -208,6 +208,7 @@ const struct option_spec capture_option_table[] = {
 	OPT_CALL('j', "branch-filter", ARG_REQUIRED, "kinds", branch_filter, set_branch_filter,
 		 "record the last branches of these kinds, as in any_call,u"),
 	OPT_FLAG('d', "data", data_addresses, "record data addresses and data mappings"),
+	OPT_FLAG(0, "cmdlines", cmdlines, "store the arguments of each process, secrets and all"),
 	OPT_FLAG(0, "sample-cpu", sample_cpu, "record the CPU of each sample"),
 	OPT_FLAG('R', "raw-samples", raw_samples, "record each event's raw data"),
 	OPT_FLAG(0, "switch-events", switch_events, "record context switches"),

@@ -29,6 +29,7 @@ struct capture_options {
 	/* The bytes of user stack that a sample copies. */
 	u32 stack_size;
 	bool keep_stacks;
+	bool cmdlines;
 	bool user_chains_only;
 	bool kernel_chains_only;
 	bool all_user;

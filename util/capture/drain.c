@@ -7,6 +7,7 @@
 
 #include "util/base/clock.h"
 #include "util/capture/delivery.h"
+#include "util/capture/exec_watch.h"
 #include "util/capture/raw_stacks.h"
 #include "util/capture/sampling.h"
 
@@ -34,6 +35,8 @@ struct drain {
 	/* NULL unless samples have stacks to trim. */
 	record_copier *copy;
 	struct decoder decoder;
+	/* NULL unless arguments are wanted. */
+	struct exec_watch *execs;
 	/* 0 once the events are on. */
 	u64 enable_at_ns;
 };
@@ -53,6 +56,8 @@ static void drain_rings(struct drain *drain)
 	bool round_is_due = clock_ns(CLOCK_MONOTONIC) - drain->round_start_ns >= SHORTEST_ROUND_NS;
 
 	rings_drain(&drain->capture->rings, &batch.records, drain->copy, &drain->decoder);
+	if (drain->execs)
+		exec_watch_pass(drain->execs, &batch.records);
 
 	bool has_records = output_size(&batch.records);
 
@@ -101,7 +106,7 @@ static bool wait_for_rings(struct drain *drain)
 	if (!tasks_left && !drain->capture->measured_pid)
 		return false;
 	drain->polls[count] = (struct pollfd){ drain->capture->signal_fd, POLLIN, 0 };
-	poll(drain->polls, count + 1, mind_delay(drain));
+	poll(drain->polls, count + 1, exec_watch_wait_ms(drain->execs, mind_delay(drain)));
 	return true;
 }
 
@@ -159,6 +164,7 @@ struct error *capture_run(struct capture *capture, struct capture_sink sink)
 	if (delay_ns)
 		drain.enable_at_ns = drain.round_start_ns + MIN(delay_ns, INT64_MAX);
 	TRY(delivery_start(&drain.delivery, capture, sink));
+	drain.execs = exec_watch_create(capture);
 	set_time_slice(SHORT_SLICE_NS);
 	while (!drain.delivery.failed && !capture_take_signals(capture) && wait_for_rings(&drain))
 		if (backlog_bytes(&drain.delivery.backlog) < MAX_BACKLOG_BYTES)
@@ -167,6 +173,7 @@ struct error *capture_run(struct capture *capture, struct capture_sink sink)
 		if (capture->options->events.items[counter->event].attr.disabled)
 			counter_disable(counter);
 	drain_rings(&drain);
+	exec_watch_destroy(drain.execs);
 	set_time_slice(0);
 	return delivery_finish(&drain.delivery);
 }

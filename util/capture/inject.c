@@ -41,9 +41,11 @@ static bool keeps_feature(u32 feature, bool redact)
 	case FEATURE_BUILD_ID:
 	case FEATURE_EVENT_DESC:
 	case FEATURE_COMPRESSED:
+	case FEATURE_DATA_NAMES:
 		return false;
 	case FEATURE_HOSTNAME:
 	case FEATURE_CMDLINE:
+	case FEATURE_ARGUMENTS:
 	/* This has the lines of each program's source. */
 	case FEATURE_BPF_BTF:
 		return !redact;

@@ -195,10 +195,16 @@ struct error *recorder_run(struct recorder_options *options, char **command)
 	CLEANUP(recorder_deinit) struct recorder recorder = { .destination = &destination };
 
 	TRY(destination_init(&destination, options->output));
+	if (options->capture.cmdlines && destination.is_stream)
+		return error_usage(
+			"--cmdlines needs a regular file for -o: Linux perf rejects a pipe "
+			"that carries anything it does not know");
 	TRY(capture_open(&capture, &options->capture, command, destination.takes_stdout));
 	TRY(destination_create(&destination));
 	writer_init(&recorder.writer, &destination, options->zstd_level);
 	TRY(start_file(&recorder, &capture));
+	if (options->capture.cmdlines)
+		capture.arguments = feature_set_add(&recorder.writer.features, FEATURE_ARGUMENTS);
 	TRY(capture_start(&capture));
 	TRY(error_context(capture_run(&capture, (struct capture_sink){ write_batch, &recorder })
 				  ?: finish_file(&recorder, &capture.totals),

@@ -172,7 +172,7 @@ static struct error *add_tracker(struct capture_options *options)
 	attr->sample_period = 1;
 	attr->watermark = true;
 	/* 0 is half the ring. */
-	attr->wakeup_watermark = !options->wakes_seldom;
+	attr->wakeup_watermark = !options->wakes_seldom || options->cmdlines;
 	attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = true;
 	/* Linux perf finds unwind tables through the maps of data. */
 	attr->mmap_data = options->data_addresses || options->keep_stacks;

@@ -3,6 +3,8 @@
 #include "util/base/log.h"
 #include "util/capture/raw_stacks.h"
 #include "util/capture/redact.h"
+#include "util/data/off_cpu.h"
+#include "util/task/data_names.h"
 #include "util/unwind/unwind.h"
 
 #define WRITE_SIZE ((size_t)1 << 20)
@@ -110,6 +112,8 @@ static void add_sample_hits(struct stage *stage, struct thread *thread, const st
 		false);
 	add_chain_hits(stage, thread, chain);
 	add_field_hits(stage, sample);
+	if (event_role(record->event) == ROLE_WAIT && sample->extras.addr)
+		data_names_note(stage->tasks, thread, sample->extras.addr);
 	if (record->event->attr.sample_type & PERF_SAMPLE_ADDR &&
 	    attr_counts_page_faults(&record->event->attr))
 		add_hit_anywhere(stage, thread, sample->extras.addr);
@@ -190,16 +194,19 @@ static char *rewrite_path(const void *context, const char *text)
 struct error *stage_finish(struct stage *stage)
 {
 	static const struct path_rewriter redactor = { rewrite_path, NULL };
+	const struct path_rewriter *rewriter = stage->options.redact ? &redactor : NULL;
 	CLEANUP(output_deinit) struct output names = output_for_memory();
 
 	feed_end(&stage->feed);
 	TRY(write_ready(stage));
+	if (stage->tasks->data_names)
+		data_names_encode(feature_set_add(&stage->writer->features, FEATURE_DATA_NAMES),
+				  stage->tasks->data_names, rewriter);
 	TRY(writer_finish(stage->writer));
 	if (!stage->stores_names)
 		return NULL;
 	warmup_stop(TAKE(stage->warmup));
-	stored_names_encode(&names, stage->tasks->mappings.objects, &stage->hits,
-			    stage->options.redact ? &redactor : NULL);
+	stored_names_encode(&names, stage->tasks->mappings.objects, &stage->hits, rewriter);
 	objects_warn(stage->tasks->mappings.objects);
 
 	struct error *error = writer_add_names(stage->writer, &names);

@@ -145,14 +145,19 @@ static void add_owners(number_set *pids, const number_set *tids)
 	}
 }
 
+void list_running_processes(const struct target *target, number_set *pids)
+{
+	add_owners(pids, &target->pids);
+	add_owners(pids, &target->tids);
+	if (!target_has_tasks(target))
+		proc_list_processes(pids);
+}
+
 void synthesize_tasks(struct synthesis *synthesis, const struct target *target)
 {
 	AUTO_VEC number_set pids = {};
 
-	add_owners(&pids, &target->pids);
-	add_owners(&pids, &target->tids);
-	if (!target_has_tasks(target))
-		proc_list_processes(&pids);
+	list_running_processes(target, &pids);
 	vec_for_each(pid, &pids)
 		add_process(synthesis, *pid);
 }

@@ -31,6 +31,8 @@ void synthesize_name(struct synthesis *synthesis, u32 pid, u32 tid, const char *
 /* The build-id, if there is one, takes the place of the device and inode. */
 void synthesize_map(struct synthesis *synthesis, u16 misc, struct mmap2_fields fields,
 		    const struct build_id *id, const char *path);
+/* The processes of the target's tasks, or all if it names none. */
+void list_running_processes(const struct target *target, number_set *pids);
 /* The target's tasks, or every task if it names none. Those that have gone are passed over. */
 void synthesize_tasks(struct synthesis *synthesis, const struct target *target);
 /* Returns false if the kernel hides its addresses from this user. */

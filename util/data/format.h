@@ -86,6 +86,9 @@ enum feature {
 	FEATURE_CLOCK_DATA = 29,
 	FEATURE_HYBRID_TOPOLOGY = 30,
 	FEATURE_PMU_CAPS = 31,
+	/* Ours: the arguments of processes, and the variables that were waited on. */
+	FEATURE_ARGUMENTS = 198,
+	FEATURE_DATA_NAMES = 199,
 	/* Ours: the names of every address that was hit. Linux perf ignores it in a file. */
 	FEATURE_NAMES = 200,
 };

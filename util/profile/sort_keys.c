@@ -36,6 +36,11 @@ static u32 *rank_names(name_list *names, size_t count)
 	return ranks;
 }
 
+static const char *cmdline_or_comm(const struct identity *identity)
+{
+	return identity->cmdline ?: identity->comm;
+}
+
 void name_ranks_init(struct name_ranks *ranks, const struct profile *profile)
 {
 	const struct objects *objects = profile->session->objects;
@@ -44,6 +49,14 @@ void name_ranks_init(struct name_ranks *ranks, const struct profile *profile)
 	vec_for_each(context, &profile->contexts)
 		vec_push(&names, { profile_identity(profile, context)->comm, context->identity });
 	ranks->of_identity = rank_names(&names, profile->session->tasks.identities.count);
+
+	ranks->of_cmdline = NULL;
+	if (profile->options.detail & DETAIL_TASK) {
+		vec_for_each(context, &profile->contexts)
+			vec_push(&names, { cmdline_or_comm(profile_identity(profile, context)),
+					   context->identity });
+		ranks->of_cmdline = rank_names(&names, profile->session->tasks.identities.count);
+	}
 
 	ranks->object_count = objects_count(objects);
 	for (u32 id = 0; id < ranks->object_count; id++)
@@ -66,6 +79,7 @@ void name_ranks_init(struct name_ranks *ranks, const struct profile *profile)
 void name_ranks_deinit(struct name_ranks *ranks)
 {
 	free(ranks->of_identity);
+	free(ranks->of_cmdline);
 	free(ranks->of_object);
 	free(ranks->of_frame);
 	free(ranks->of_file);
@@ -94,6 +108,16 @@ static u64 comm_value(const struct subject *subject)
 static void comm_format(struct output *out, const struct subject *subject)
 {
 	output_str(out, identity_of(subject)->comm);
+}
+
+static u64 cmdline_value(const struct subject *subject)
+{
+	return subject->ranks->of_cmdline[context_of(subject)->identity];
+}
+
+static void cmdline_format(struct output *out, const struct subject *subject)
+{
+	output_str(out, cmdline_or_comm(identity_of(subject)));
 }
 
 /* A task's number, with the name that it had last. */
@@ -264,6 +288,7 @@ static const struct sort_key sort_keys[] = {
 	KEY("dso", "Shared Object", SCOPE_FRAME, 0, dso),
 	KEY("symbol", "Symbol", SCOPE_FRAME, DETAIL_SYMBOL, symbol),
 	KEY("cpu", "CPU", SCOPE_CONTEXT, DETAIL_CPU, cpu),
+	KEY("cmdline", "Command Line", SCOPE_CONTEXT, DETAIL_TASK, cmdline),
 	KEY("srcline", "Source:Line", SCOPE_FRAME, DETAIL_SYMBOL | DETAIL_LINE, line),
 	KEY("srcfile", "Source File", SCOPE_FRAME, DETAIL_SYMBOL | DETAIL_LINE, file),
 	BRANCH_KEY("dso_from", "Source Shared Object", SCOPE_SOURCE, 0, dso),
@@ -311,6 +336,19 @@ struct error *sort_keys_parse(sort_key_list *keys, const string_list *names)
 	vec_for_each(name, names)
 		TRY(add_key(keys, *name));
 	return NULL;
+}
+
+bool sort_key_is_cmdline(const struct sort_key *key)
+{
+	return key->format == cmdline_format;
+}
+
+bool sort_keys_have_cmdline(const sort_key_list *keys)
+{
+	vec_for_each(key, keys)
+		if (sort_key_is_cmdline(*key))
+			return true;
+	return false;
 }
 
 u32 sort_keys_detail(const sort_key_list *keys)

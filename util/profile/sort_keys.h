@@ -16,6 +16,8 @@ enum key_scope {
 /* The place of each name in alphabetical order. Equal names have equal places. */
 struct name_ranks {
 	u32 *of_identity;
+	/* By identity, for its command line. NULL without DETAIL_TASK. */
+	u32 *of_cmdline;
 	/* One more follows the last, for no object. */
 	u32 *of_object;
 	size_t object_count;
@@ -48,6 +50,9 @@ typedef VEC(const struct sort_key *) sort_key_list;
 MUST_CHECK struct error *sort_keys_parse(sort_key_list *keys, const string_list *names);
 /* The first key that a name abbreviates, or NULL. */
 const struct sort_key *sort_key_named(const char *name);
+/* Whether the key's text is a command line, which a table passes through cmdline_shorten. */
+bool sort_key_is_cmdline(const struct sort_key *key);
+bool sort_keys_have_cmdline(const sort_key_list *keys);
 /* The detail that these keys need. */
 u32 sort_keys_detail(const sort_key_list *keys);
 

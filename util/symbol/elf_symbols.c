@@ -7,7 +7,7 @@
 /* Real files have a handful, and every symbol is checked against them. */
 #define MAX_SEGMENTS 64
 
-static bool next_load_segment(Elf *elf, int *index, GElf_Phdr *header)
+bool segments_next(Elf *elf, int *index, GElf_Phdr *header)
 {
 	while (*index < MAX_SEGMENTS && gelf_getphdr(elf, (*index)++, header)) {
 		if (header->p_type == PT_LOAD)
@@ -20,7 +20,7 @@ void segments_read(segment_list *segments, Elf *elf)
 {
 	GElf_Phdr header;
 
-	for (int i = 0; next_load_segment(elf, &i, &header);)
+	for (int i = 0; segments_next(elf, &i, &header);)
 		vec_push(segments, { header.p_vaddr, header.p_filesz, header.p_offset });
 }
 
@@ -33,7 +33,7 @@ static void segments_infer(segment_list *segments, Elf *debug)
 	u64 offset = 0;
 	GElf_Phdr header;
 
-	for (int i = 0; next_load_segment(debug, &i, &header);) {
+	for (int i = 0; segments_next(debug, &i, &header);) {
 		offset += (header.p_vaddr - offset) % (header.p_align ?: 1);
 		vec_push(segments, { header.p_vaddr, header.p_memsz, offset });
 		offset += header.p_memsz;

@@ -13,6 +13,8 @@ struct segment {
 /* The loadable segments. */
 typedef VEC(struct segment) segment_list;
 
+/* Steps to the next one, from an index that starts at 0. `elf` may be NULL. */
+bool segments_next(Elf *elf, int *index, GElf_Phdr *header);
 void segments_read(segment_list *segments, Elf *elf);
 /* Those of `elf`, the file that ran. If that is NULL, they are worked out from its debug file. */
 void segments_find(segment_list *segments, Elf *elf, Elf *debug);

@@ -264,6 +264,11 @@ struct object *objects_at(const struct objects *objects, u32 id)
 	return objects->all.items[id];
 }
 
+bool objects_demangle(const struct objects *objects)
+{
+	return !objects->context.options.no_demangle;
+}
+
 void object_pin(struct object *object, s32 pid, u64 start, u64 end)
 {
 	struct object_symbols *symbols = object->symbols;
@@ -276,6 +281,11 @@ void object_pin(struct object *object, s32 pid, u64 start, u64 end)
 		symbols->pin = pin_file(&object->spec, pid, start, end, &symbols->owner->copy_room);
 	else if (object->spec.kind == OBJECT_JIT)
 		symbols->pin = pin_jit(&object->spec, pid);
+}
+
+bool object_has_rival(const struct object *object)
+{
+	return pin_has_rival(object->symbols->pin);
 }
 
 bool object_is_pinned(const struct object *object)
@@ -376,8 +386,7 @@ const char *object_symbol_name(struct object *object, const struct symbol *symbo
 {
 	struct object_symbols *symbols = object->symbols;
 
-	return symbol_table_name(&symbols->source.table, symbol,
-				 !symbols->owner->context.options.no_demangle);
+	return symbol_table_name(&symbols->source.table, symbol, objects_demangle(symbols->owner));
 }
 
 bool object_has_name(struct object *object, u64 object_addr, u32 size, const char *name)

@@ -94,6 +94,7 @@ void objects_use_stored_names(struct objects *objects, struct cursor section);
 struct object *objects_intern(struct objects *objects, const struct object_spec *spec);
 size_t objects_count(const struct objects *objects);
 struct object *objects_at(const struct objects *objects, u32 id);
+bool objects_demangle(const struct objects *objects);
 
 /*
  * While recording: holds on to what the process has mapped from `start` to `end`, so that it can be
@@ -102,6 +103,8 @@ struct object *objects_at(const struct objects *objects, u32 id);
  * prefetched until the recording ends, as its runtime is still writing the names.
  */
 void object_pin(struct object *object, s32 pid, u64 start, u64 end);
+/* Whether two different files without build-ids were pinned under its path. */
+bool object_has_rival(const struct object *object);
 /*
  * A new handle on the file or vDSO that ran, or on its separate debug file; NULL if there is none.
  * Any thread may ask. Close it with elf_end before the objects are destroyed.

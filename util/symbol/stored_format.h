@@ -1,9 +1,10 @@
 /*
- * The constants of FEATURE_NAMES, which Documentation/file-format.md specifies. Recordings hold
+ * The constants of our own features, which Documentation/file-format.md specifies. Recordings hold
  * them, so none may ever change its meaning.
  */
 #pragma once
 
+#include "util/base/output.h"
 #include "util/symbol/object.h"
 
 #define STORED_MAGIC "PERFNAME"
@@ -13,6 +14,14 @@
 #define STORED_MAX_RATIO 32
 /* The most frames at one address. */
 #define STORED_MAX_DEPTH 1024
+
+#define DATA_NAMES_MAGIC "PERFDATA"
+#define DATA_NAMES_VERSION 1
+
+#define ARGUMENTS_MAGIC "PERFARGS"
+#define ARGUMENTS_VERSION 1
+/* An entry's flags. */
+#define ARGUMENTS_CUT 1
 
 enum stored_kind {
 	STORED_NONE = 0,
@@ -52,4 +61,15 @@ static inline enum stored_kind stored_kind_of(const struct object_spec *spec)
 	default:
 		return STORED_NONE;
 	}
+}
+
+static inline void output_sized(struct output *out, const void *bytes, size_t size)
+{
+	output_varint(out, size);
+	output_bytes(out, bytes, size);
+}
+
+static inline struct cursor take_sized(struct cursor *cursor)
+{
+	return cursor_slice(cursor, cursor_varint(cursor));
 }

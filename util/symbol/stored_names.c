@@ -42,14 +42,7 @@ struct encoder {
 	VEC(u32) number_of_seen;
 };
 
-static void output_sized(struct output *out, const void *bytes, size_t size)
-{
-	output_varint(out, size);
-	output_bytes(out, bytes, size);
-}
-
-/* The caller frees it. */
-static char *rewrite(const struct path_rewriter *rewriter, const char *text)
+char *path_rewrite(const struct path_rewriter *rewriter, const char *text)
 {
 	return rewriter ? rewriter->rewrite(rewriter->context, text) : xstrdup(text);
 }
@@ -61,7 +54,7 @@ static void output_string_number(struct encoder *encoder, struct output *out, co
 
 	if (id == encoder->number_of_seen.count) {
 		AUTO_FREE char *copy =
-			text ? rewrite(has_path ? encoder->rewriter : NULL, text) : NULL;
+			text ? path_rewrite(has_path ? encoder->rewriter : NULL, text) : NULL;
 
 		vec_push(&encoder->number_of_seen,
 			 copy ? strings_intern(&encoder->strings, copy) + 1 : 0);
@@ -276,7 +269,7 @@ static void write_entry(struct encoder *encoder, struct output *entry, bool even
 {
 	const struct object_spec *spec = &encoder->object->spec;
 	CLEANUP(output_deinit) struct output block = output_for_memory();
-	AUTO_FREE char *path = rewrite(encoder->rewriter, spec->path);
+	AUTO_FREE char *path = path_rewrite(encoder->rewriter, spec->path);
 
 	write_block(encoder, &block);
 	if (!output_size(&block) && !even_if_empty)

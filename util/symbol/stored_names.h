@@ -41,6 +41,9 @@ struct path_rewriter {
 	const void *context;
 };
 
+/* A plain copy if `rewriter` is NULL. The caller frees it. */
+char *path_rewrite(const struct path_rewriter *rewriter, const char *text);
+
 /*
  * Names the hits, several objects at a time, and appends the section to memory. No other thread
  * may be using the objects. `rewriter` may be NULL.

@@ -13,19 +13,13 @@ struct decoder {
 	bool damaged;
 };
 
-/* The caller frees it. */
-static char *make_key(u64 kind, u64 pid, struct build_id id, const char *path)
+char *stored_key(u64 kind, u64 pid, struct build_id id, const char *path)
 {
 	char text[BUILD_ID_TEXT_SIZE];
 
 	id.size = BUILD_ID_MAX_SIZE;
 	return xasprintf("%" PRIu64 " %" PRIu64 " %s %s", kind, pid, build_id_format(&id, text),
 			 path);
-}
-
-static struct cursor take_sized(struct cursor *cursor)
-{
-	return cursor_slice(cursor, cursor_varint(cursor));
 }
 
 static bool read_entry(struct stored_index *index, struct cursor entry)
@@ -40,7 +34,7 @@ static bool read_entry(struct stored_index *index, struct cursor entry)
 	if (entry.overrun || block.size > cursor_left(&block.compressed) * STORED_MAX_RATIO)
 		return false;
 
-	AUTO_FREE char *key = make_key(kind, pid, build_id_from(id.at, cursor_left(&id)), path);
+	AUTO_FREE char *key = stored_key(kind, pid, build_id_from(id.at, cursor_left(&id)), path);
 	u32 number = strings_intern(&index->keys, key);
 
 	/* Redaction can give two objects one key, and there is then no telling which is meant. */
@@ -51,21 +45,36 @@ static bool read_entry(struct stored_index *index, struct cursor entry)
 	return true;
 }
 
-struct error *stored_index_read(struct stored_index *index, struct cursor section)
+struct error *stored_section_open(struct cursor *section, const char *magic, u64 version,
+				  const char *contents)
 {
-	const char *magic = cursor_take(&section, STORED_MAGIC_SIZE);
+	const char *found = cursor_take(section, STORED_MAGIC_SIZE);
 
 	/* Another tool may have taken the same feature bit. */
-	if (!magic || memcmp(magic, STORED_MAGIC, STORED_MAGIC_SIZE) != 0)
+	if (!found || memcmp(found, magic, STORED_MAGIC_SIZE) != 0) {
+		*section = (struct cursor){};
+		return NULL;
+	}
+
+	u64 stated = cursor_varint(section);
+
+	if (section->overrun)
+		return error_new("the recording's %s are damaged", contents);
+	if (stated != version)
+		return error_new("the recording's %s have version %" PRIu64
+				 ", which needs a newer perf",
+				 contents, stated);
+	return NULL;
+}
+
+struct error *stored_index_read(struct stored_index *index, struct cursor section)
+{
+	TRY(stored_section_open(&section, STORED_MAGIC, STORED_VERSION, "names"));
+	if (!section.at)
 		return NULL;
 
-	u64 version = cursor_varint(&section);
 	u64 count = cursor_varint(&section);
 
-	if (!section.overrun && version != STORED_VERSION)
-		return error_new("the recording's names have version %" PRIu64
-				 ", which needs a newer perf",
-				 version);
 	while (count && read_entry(index, take_sized(&section)))
 		count--;
 	return count || section.overrun ? error_new("the recording's names are damaged") : NULL;
@@ -77,22 +86,26 @@ void stored_index_deinit(struct stored_index *index)
 	vec_deinit(&index->blocks);
 }
 
-static u32 find_key(const struct stored_index *index, const struct object_spec *spec,
-		    struct build_id id)
+static u32 find_key(const struct strings *keys, const struct object_spec *spec, struct build_id id)
 {
-	AUTO_FREE char *key = make_key(stored_kind_of(spec), (u32)spec->pid, id, spec->path);
+	AUTO_FREE char *key = stored_key(stored_kind_of(spec), (u32)spec->pid, id, spec->path);
 
-	return strings_find(&index->keys, key);
+	return strings_find(keys, key);
+}
+
+u32 stored_key_find(const struct strings *keys, const struct object_spec *spec)
+{
+	u32 number = find_key(keys, spec, spec->build_id);
+
+	/* Where mappings carry no build-ids, the recorder lists them only after the names. */
+	return number != NO_ID ? number : find_key(keys, spec, (struct build_id){});
 }
 
 const struct stored_block *stored_index_find(const struct stored_index *index,
 					     const struct object_spec *spec)
 {
-	u32 number = find_key(index, spec, spec->build_id);
+	u32 number = stored_key_find(&index->keys, spec);
 
-	/* Where mappings carry no build-ids, the recorder lists them only after the names. */
-	if (number == NO_ID)
-		number = find_key(index, spec, (struct build_id){});
 	return number != NO_ID && index->blocks.items[number].compressed.at
 		       ? &index->blocks.items[number]
 		       : NULL;

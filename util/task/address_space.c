@@ -27,7 +27,7 @@ const struct map *address_space_search(struct address_space *space, u64 runtime_
 
 static bool same_mapping(const struct map *a, const struct map *b)
 {
-	return a->object == b->object && a->bias == b->bias;
+	return a->object == b->object && a->bias == b->bias && a->is_data == b->is_data;
 }
 
 /* Adds a piece to the right of the others, joined to the last if it continues that. */
@@ -71,12 +71,12 @@ static void overwrite(struct address_space *space, struct map map)
 	if (first < end)
 		add_piece(pieces, &count,
 			  (struct map){ maps[first].start, map.start, maps[first].bias,
-					maps[first].object });
+					maps[first].object, maps[first].is_data });
 	add_piece(pieces, &count, map);
 	if (first < end)
 		add_piece(pieces, &count,
 			  (struct map){ map.end, maps[end - 1].end, maps[end - 1].bias,
-					maps[end - 1].object });
+					maps[end - 1].object, maps[end - 1].is_data });
 	memmove(maps + first + count, maps + end, (space->maps.count - end) * sizeof(*maps));
 	memcpy(maps + first, pieces, count * sizeof(*maps));
 	space->maps.count += count - (end - first);

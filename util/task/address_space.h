@@ -10,6 +10,8 @@ struct map {
 	/* A runtime address minus this is an object address. */
 	u64 bias;
 	struct object *object;
+	/* It was mapped without leave to execute. */
+	bool is_data;
 };
 
 struct address_space {

@@ -1,6 +1,11 @@
-/* The variables of programs and libraries, by their addresses at run time. */
+/*
+ * The variables of programs and libraries, by their addresses at run time. Data mappings are seldom
+ * recorded and most of .bss is anonymous, so an address is placed by the code that is mapped near
+ * it. Names come from the recording's FEATURE_DATA_NAMES, or else from the files that ran.
+ */
 #pragma once
 
+#include "util/symbol/stored_names.h"
 #include "util/task/session.h"
 
 /*
@@ -11,3 +16,10 @@
  */
 const char *data_name(struct session *session, const struct thread *thread, u64 runtime_addr,
 		      const struct object **object);
+
+/* Marks an address as one whose name a new recording must carry. */
+void data_names_note(struct tasks *tasks, const struct thread *thread, u64 runtime_addr);
+/* Appends FEATURE_DATA_NAMES for the noted addresses. `rewriter` may be NULL. */
+void data_names_encode(struct output *out, const struct data_names *names,
+		       const struct path_rewriter *rewriter);
+void data_names_destroy(struct data_names *names);

@@ -46,7 +46,7 @@ static bool apply_load(struct jit_code *code, struct address_space *space,
 	}
 	return address_space_insert(
 		space, (struct map){ load->runtime_addr, load->runtime_addr + load->size,
-				     load->runtime_addr - load->object_addr, code->dump });
+				     load->runtime_addr - load->object_addr, code->dump, false });
 }
 
 bool jit_code_advance(struct jit_code *code, struct address_space *space,
@@ -76,7 +76,7 @@ bool jit_code_insert_memory(struct address_space *space, struct map map)
 
 		if (!old->object->spec.is_jitdump)
 			continue;
-		vec_push(&gaps, { map.start, old->start, map.bias, map.object });
+		vec_push(&gaps, { map.start, old->start, map.bias, map.object, map.is_data });
 		map.start = old->end;
 	}
 	vec_push(&gaps, map);

@@ -48,7 +48,7 @@ static struct map make_map(struct mappings *mappings, u64 start, u64 size, u64 b
 {
 	u64 end = start + size < start ? UINT64_MAX : start + size;
 
-	return (struct map){ start, end, bias, objects_intern(mappings->objects, spec) };
+	return (struct map){ start, end, bias, objects_intern(mappings->objects, spec), false };
 }
 
 static bool is_anonymous(const struct mmap_record *record)
@@ -108,7 +108,11 @@ struct map mappings_user(struct mappings *mappings, const struct mmap_record *re
 			spec.kind = OBJECT_DATA;
 		}
 	}
-	return make_map(mappings, record->start, record->size, bias, &spec);
+
+	struct map map = make_map(mappings, record->start, record->size, bias, &spec);
+
+	map.is_data = !(record->prot & PROT_EXEC);
+	return map;
 }
 
 static struct map map_kernel_image(struct mappings *mappings, const struct mmap_record *record)
@@ -138,7 +142,7 @@ struct map mappings_kernel(struct mappings *mappings, const struct mmap_record *
 		return map_kernel_image(mappings, record);
 	if (!strcmp(record->path, TRAMPOLINE_NAME))
 		return (struct map){ record->start, record->start + record->size,
-				     record->start - record->file_offset, kernel };
+				     record->start - record->file_offset, kernel, false };
 	if (*record->path != '/' && *record->path != '[')
 		return (struct map){};
 	return make_map(mappings, record->start, record->size, record->start, &module);

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "util/base/output.h"
+#include "util/task/data_names.h"
 
 static const char *intern_comm(struct tasks *tasks, const char *name)
 {
@@ -12,20 +13,34 @@ static const char *intern_comm(struct tasks *tasks, const char *name)
 	return strings_text(&tasks->comms, strings_intern(&tasks->comms, output_string(&escaped)));
 }
 
+static const char *copy_comm(struct tasks *tasks, const char *comm)
+{
+	return strings_text(&tasks->comms, strings_intern(&tasks->comms, comm));
+}
+
 static void add_identity(struct tasks *tasks, struct thread *thread, const char *comm)
 {
 	thread->identity = (u32)tasks->identities.count;
 	vec_push(&tasks->identities,
-		 { thread->pid, thread->tid, comm, thread->index, false, 0, NULL });
+		 { .pid = thread->pid, .tid = thread->tid, .comm = comm, .thread = thread->index });
+}
+
+static struct identity *identity_now(const struct tasks *tasks, const struct thread *thread)
+{
+	return &tasks->identities.items[thread->identity];
 }
 
 /* A thread's first name also holds for the samples before it. The idle task keeps its one name. */
-static void name_thread(struct tasks *tasks, struct thread *thread, const char *comm)
+static void name_thread(struct tasks *tasks, struct thread *thread, const char *comm,
+			const char *cmdline)
 {
+	struct identity *identity = identity_now(tasks, thread);
+
 	if (!thread->named)
-		tasks->identities.items[thread->identity].comm = comm;
-	else if (thread->tid && comm != thread_comm(tasks, thread))
+		identity->comm = comm;
+	else if (thread->tid && (comm != identity->comm || cmdline != identity->cmdline))
 		add_identity(tasks, thread, comm);
+	identity_now(tasks, thread)->cmdline = cmdline;
 	thread->named = true;
 }
 
@@ -42,6 +57,7 @@ static void join_process(struct tasks *tasks, struct thread *thread, s32 pid)
 	tasks->identities.items[thread->identity].pid = pid;
 	if (pid != -1 && pid != thread->tid)
 		thread->leader = tasks_thread(tasks, pid, pid);
+	identity_now(tasks, thread)->cmdline = identity_now(tasks, thread->leader)->cmdline;
 }
 
 /* No tid leads to it, and it has no identity yet. */
@@ -86,6 +102,7 @@ struct thread *tasks_thread_slow(struct tasks *tasks, s32 pid, s32 tid)
 void tasks_init(struct tasks *tasks, const struct recording *recording, struct objects *objects)
 {
 	*tasks = (struct tasks){ .mappings = { .recording = recording, .objects = objects } };
+	cmdlines_read(&tasks->cmdlines, recording->features[FEATURE_ARGUMENTS]);
 }
 
 void tasks_absorb(struct tasks *tasks, const struct tasks *other, u32 recording)
@@ -110,10 +127,8 @@ void tasks_absorb(struct tasks *tasks, const struct tasks *other, u32 recording)
 	vec_for_each(identity, &other->identities) {
 		struct identity *copy = vec_push(&tasks->identities, *identity);
 
-		copy->comm = strings_text(&tasks->comms, strings_intern(&tasks->comms, copy->comm));
-		if (copy->cmdline)
-			copy->cmdline = strings_text(&tasks->comms,
-						     strings_intern(&tasks->comms, copy->cmdline));
+		copy->comm = copy_comm(tasks, copy->comm);
+		copy->cmdline = copy->cmdline ? copy_comm(tasks, copy->cmdline) : NULL;
 		copy->thread += first_thread;
 		copy->recording = recording;
 	}
@@ -131,6 +146,8 @@ void tasks_deinit(struct tasks *tasks)
 	intern_deinit(&tasks->tids);
 	vec_deinit(&tasks->thread_of_tid);
 	strings_deinit(&tasks->comms);
+	cmdlines_deinit(&tasks->cmdlines);
+	data_names_destroy(tasks->data_names);
 	mappings_deinit(&tasks->mappings);
 	arena_deinit(&tasks->arena);
 }
@@ -148,11 +165,6 @@ void tasks_move_kernel(struct tasks *to, struct tasks *from)
 	to->stamp = from->stamp;
 }
 
-static const char *copy_comm(struct tasks *tasks, const char *comm)
-{
-	return strings_text(&tasks->comms, strings_intern(&tasks->comms, comm));
-}
-
 struct thread *tasks_move_thread(struct tasks *to, const struct tasks *from, struct thread *thread)
 {
 	if (find_thread(from, thread->tid) != thread)
@@ -161,7 +173,7 @@ struct thread *tasks_move_thread(struct tasks *to, const struct tasks *from, str
 	struct thread *moved = tasks_thread(to, thread->pid, thread->tid);
 
 	if (thread->named)
-		name_thread(to, moved, copy_comm(to, thread_comm(from, thread)));
+		name_thread(to, moved, copy_comm(to, thread_comm(from, thread)), NULL);
 	move_space(&moved->space, &thread->space);
 	move_space(&moved->before_exec, &thread->before_exec);
 	moved->parent_tid = thread->parent_tid;
@@ -183,13 +195,28 @@ u32 tasks_recall(struct tasks *tasks, const struct identity *identity)
 	return thread->identity;
 }
 
+/* Records at time 0 are for what was already running. Any other but an exec's is only a rename. */
+static const char *cmdline_after(struct tasks *tasks, const struct thread *thread,
+				 const struct record *comm)
+{
+	CLEANUP(output_deinit) struct output line = output_for_memory();
+	struct exec_key key = { (u32)comm->comm.pid, comm->id.time_ns };
+
+	if (key.time_ns && !(comm->misc & PERF_RECORD_MISC_COMM_EXEC))
+		return identity_now(tasks, thread)->cmdline;
+	return cmdlines_format(&line, &tasks->cmdlines, key)
+		       ? copy_comm(tasks, output_string(&line))
+		       : NULL;
+}
+
 static void apply_comm(struct tasks *tasks, const struct record *record)
 {
 	struct thread *thread = tasks_thread(tasks, record->comm.pid, record->comm.tid);
 	struct thread *leader = thread->leader;
 	u32 identity = thread->identity;
 
-	name_thread(tasks, thread, intern_comm(tasks, record->comm.name));
+	name_thread(tasks, thread, intern_comm(tasks, record->comm.name),
+		    cmdline_after(tasks, thread, record));
 	if (record->misc & PERF_RECORD_MISC_COMM_EXEC) {
 		tasks->identities.items[identity].ended_by_exec = identity != thread->identity;
 		address_space_deinit(&leader->before_exec);
@@ -238,7 +265,8 @@ static void apply_fork(struct tasks *tasks, const struct record *record)
 
 	child->parent_tid = fork->parent_tid;
 	if (parent->named)
-		name_thread(tasks, child, thread_comm(tasks, parent));
+		name_thread(tasks, child, thread_comm(tasks, parent),
+			    identity_now(tasks, parent)->cmdline);
 	/* The flag marks a task that was already running, whose own maps follow. */
 	if (child->leader == child && !(record->misc & PERF_RECORD_MISC_FORK_EXEC))
 		address_space_copy(&child->space, &parent->leader->space);

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "util/task/cmdlines.h"
 #include "util/task/jit_code.h"
 #include "util/task/mappings.h"
 
@@ -57,6 +58,9 @@ struct tasks {
 	VEC(struct thread *) thread_of_tid;
 	struct thread *recent[256];
 	struct strings comms;
+	struct cmdlines cmdlines;
+	/* NULL until a variable is asked for. */
+	struct data_names *data_names;
 	struct mappings mappings;
 	struct object *kernel_object;
 	struct arena arena;

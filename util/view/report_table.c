@@ -81,6 +81,7 @@ static void format_key(struct layout *layout, struct column *column, u32 row)
 {
 	struct subject subject = table_subject(layout->table, column->key, row);
 	bool collapse = layout->options->collapse_templates && column->key->detail & DETAIL_SYMBOL;
+	bool shorten = !layout->options->separator && sort_key_is_cmdline(column->key);
 
 	if (subject.id == column->subject)
 		return;
@@ -88,9 +89,11 @@ static void format_key(struct layout *layout, struct column *column, u32 row)
 	column->subject = subject.id;
 	output_clear(&column->text);
 	output_clear(&layout->scratch);
-	column->key->format(collapse ? &layout->scratch : &column->text, &subject);
+	column->key->format(collapse || shorten ? &layout->scratch : &column->text, &subject);
 	if (collapse)
 		name_collapse_templates(&column->text, output_string(&layout->scratch));
+	if (shorten)
+		cmdline_shorten(&column->text, output_string(&layout->scratch), CMDLINE_COLUMNS);
 	if (layout->options->separator)
 		prepare_for_scripts(layout, column, &subject);
 	column->text_width = (int)text_width(output_string(&column->text));
