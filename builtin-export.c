@@ -1,7 +1,9 @@
 #include "builtin.h"
 #include "util/base/log.h"
+#include "util/base/text.h"
 #include "util/data/writer_destination.h"
 #include "util/profile/input.h"
+#include "util/task/activity.h"
 #include "util/view/export.h"
 #include "util/wall/weighing.h"
 
@@ -10,7 +12,7 @@
 
 struct format {
 	const char *name;
-	/* NULL for the one that reads the scheduler's events, and not a profile. */
+	/* NULL for the one that writes a timeline, and not a profile. */
 	export_writer *write;
 	u32 detail;
 	bool is_binary;
@@ -87,14 +89,31 @@ static struct error *check_options(const struct export_command *command)
 	return NULL;
 }
 
+/* The scheduler's tracepoints say more than bare switch records, but less than samples of waits. */
+static bool prefers_activity(const struct recording *recording)
+{
+	vec_for_each(event, &recording->events)
+		if ((*event)->name && starts_with((*event)->name, "sched:sched_switch"))
+			return activity_has_switches(recording) && activity_has_waits(recording);
+	return activity_has_switches(recording);
+}
+
 static struct error *write_trace(struct output *out, struct input *input)
 {
 	CLEANUP(sched_deinit) struct sched sched = {};
 	struct session *session = input->sessions.items;
 
-	TRY(sched_init(&sched, session, &input->options->filter));
-	TRY(filter_prepare(&input->options->filter, session->recording));
-	TRY(export_trace(out, &sched));
+	struct filter *filter = &input->options->filter;
+
+	TRY(filter_prepare(filter, session->recording));
+	if (prefers_activity(session->recording)) {
+		TRY(export_activity_trace(out, session, filter, input->options->max_stack));
+		session_warn(session);
+		return NULL;
+	}
+	TRY(error_context(sched_init(&sched, session, filter),
+			  "a trace needs record --off-cpu, --switch-events or sched record"));
+	TRY(export_sched_trace(out, &sched));
 	sched_warn(&sched);
 	return NULL;
 }

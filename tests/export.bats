@@ -239,3 +239,64 @@ v"1 Sleeping 1000 9'
 	assert_equal "$(slices --tid 1 --time 1.010,1.018)" $'CPU 0 v"1 1016 2\nv"1 Runnable 1010 6\nv"1 Running 1016 2'
 	run -129 "$PERF" export --format trace -S main
 }
+
+# 11 waits for a lock, in two pieces, until 10 wakes it. Later it is preempted.
+contention() {
+	mkdir root
+	{
+		echo 'event cpu-clock sample=identifier,ip,tid,time,cpu,period flags=sample_id_all,context_switch'
+		for name in "$@"; do
+			echo "event $name type=1 config=10 sample=identifier,ip,tid,time,addr,cpu,period,callchain,weight"
+		done
+		{ if (($#)); then cat; else grep -v offcpu; fi; } <<'END'
+default pid=10 cpu=1
+comm name=demo exec time=1000ms cpu=0
+mmap2 start=0x1000 size=0x1000 path=/nowhere/demo time=1000ms
+fork tid=11 ppid=10 time=1001ms
+comm tid=11 name=worker time=1001ms
+sample event=offcpu-time tid=11 time=1002ms period=1ms weight=1
+switch tid=11 time=1002ms
+switch tid=11 out time=1005ms
+sample event=offcpu-time tid=11 time=1010ms period=5ms weight=2 chain=user,0x7ffffffffffffffe
+sample event=offcpu-waker time=1015ms period=10ms weight=11 addr=0x5000 cpu=0
+sample event=offcpu-time tid=11 time=1015ms period=5ms weight=2 addr=0x5000 chain=kernel,0xffffffff81000000,user,0x1010,0x9000
+sample event=offcpu-time tid=11 time=1016ms period=1ms weight=1
+switch tid=11 time=1016ms
+switch tid=11 out preempt time=1018ms
+sample event=offcpu-time tid=11 time=1020ms period=2ms weight=1
+exit ppid=1 time=1020ms cpu=0
+END
+	} | mkdata
+}
+
+@test "a trace of waits has their kinds, stacks and futexes, and arrows from their wakers" {
+	contention offcpu-time offcpu-waker
+	assert_equal "$(slices)" 'CPU 0 demo 1000 20
+CPU 1 worker 1002 3
+CPU 1 worker 1016 2
+demo running 1000 20
+worker lock 1005 10
+worker running 1002 3
+worker running 1016 2
+worker waiting for CPU 1001 1
+worker waiting for CPU 1015 1
+worker waiting for CPU 1018 2'
+	export_as trace -o out.json
+	assert_equal "$(jq -c '.traceEvents[] | select(.name == "lock").args' out.json)" \
+		'{"cpu":1,"futex":"0x5000","stack":"[demo] <- [unknown]"}'
+	assert_equal "$(jq -c '[.traceEvents[] | select(.id) | [.ph, .tid, .ts]]' out.json)" \
+		'[["s",10,1015000],["f",11,1016000.001]]'
+	assert_equal "$(slices --tid 11 --time 1.008,1.012)" 'worker lock 1008 4'
+	assert_equal "$(slices -C 0)" $'CPU 0 demo 1000 20\ndemo running 1000 20'
+	assert_contains "$(export_as trace --max-stack 1)" '"stack":"[demo]"'
+	assert_contains "$(export_as trace --tid 11)" '"process_name","pid":10'
+}
+
+@test "a trace of bare switch records has the gaps between runs" {
+	contention
+	assert_equal "$(slices | grep ^worker)" 'worker blocked 1005 11
+worker running 1002 3
+worker running 1016 2
+worker waiting for CPU 1001 1
+worker waiting for CPU 1018 2'
+}

@@ -39,17 +39,26 @@ u32 state_of_marker(const char *marker)
 	return state;
 }
 
+bool activity_has_switches(const struct recording *recording)
+{
+	vec_for_each(event, &recording->events)
+		if ((*event)->attr.context_switch)
+			return true;
+	return false;
+}
+
+bool activity_has_waits(const struct recording *recording)
+{
+	vec_for_each(event, &recording->events)
+		if (event_role(*event) == ROLE_WAIT)
+			return true;
+	return false;
+}
+
 struct error *activity_require(const struct recording *recording, const char *view,
 			       bool needs_waits)
 {
-	bool has_switches = false;
-	bool has_waits = false;
-
-	vec_for_each(event, &recording->events) {
-		has_switches |= (*event)->attr.context_switch;
-		has_waits |= event_role(*event) == ROLE_WAIT;
-	}
-	if (has_switches && (has_waits || !needs_waits))
+	if (activity_has_switches(recording) && (!needs_waits || activity_has_waits(recording)))
 		return NULL;
 	return error_new("%s needs to know when threads ran, and %s does not say\n"
 			 "Record with: perf record --off-cpu%s",
@@ -129,6 +138,26 @@ static void see_running(struct activity *activity, struct thread *thread,
 		start_run(activity, thread, id);
 }
 
+/* When another thread execs, the main thread exits, and the other goes on under its tid. */
+static bool follow_exec(struct activity *activity, struct thread *thread,
+			const struct sample_id *id, struct span *span)
+{
+	struct thread_activity *known = meet(activity, thread, id->time_ns);
+	bool ends_run = false;
+
+	for (size_t i = thread->index + 1; known->exit_ns && i < activity->threads.count; i++) {
+		struct thread *other = activity->session->tasks.threads.items[i];
+
+		if (other->leader == thread && !activity->threads.items[i].exit_ns) {
+			activity->threads.items[i].exit_ns = id->time_ns;
+			ends_run |= end_run(activity, other, id->time_ns, span);
+		}
+	}
+	known->exit_ns = 0;
+	see_running(activity, thread, id);
+	return ends_run;
+}
+
 static bool follow_switch(struct activity *activity, struct thread *thread,
 			  const struct record *record, struct span *span)
 {
@@ -163,9 +192,8 @@ bool activity_follow(struct activity *activity, const struct record *record, str
 	case PERF_RECORD_SWITCH_CPU_WIDE:
 		return follow_switch(activity, tasks_thread(tasks, id->pid, id->tid), record, span);
 	case PERF_RECORD_COMM:
-		if (record->misc & PERF_RECORD_MISC_COMM_EXEC)
-			see_running(activity, tasks_thread(tasks, id->pid, id->tid), id);
-		return false;
+		return record->misc & PERF_RECORD_MISC_COMM_EXEC &&
+		       follow_exec(activity, tasks_thread(tasks, id->pid, id->tid), id, span);
 	case PERF_RECORD_FORK:
 		meet(activity, tasks_thread(tasks, record->task.pid, record->task.tid),
 		     id->time_ns);

@@ -55,6 +55,8 @@ struct activity {
 	size_t drained;
 };
 
+bool activity_has_switches(const struct recording *recording);
+bool activity_has_waits(const struct recording *recording);
 /* Fails, naming `view` and the way to record, without switch records, or without waits. */
 MUST_CHECK struct error *activity_require(const struct recording *recording, const char *view,
 					  bool needs_waits);

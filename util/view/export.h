@@ -17,7 +17,10 @@ typedef void export_writer(struct output *out, const struct export *export);
 export_writer export_folded, export_pprof, export_firefox, export_speedscope;
 
 /* Reads the rest of a scheduler recording. */
-MUST_CHECK struct error *export_trace(struct output *out, struct sched *sched);
+MUST_CHECK struct error *export_sched_trace(struct output *out, struct sched *sched);
+/* Reads the rest of one with switch records. A max_stack of 0 gives waits a few frames each. */
+MUST_CHECK struct error *export_activity_trace(struct output *out, struct session *session,
+					       const struct filter *filter, u32 max_stack);
 
 struct export_tree {
 	u32 root;

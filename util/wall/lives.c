@@ -3,29 +3,26 @@
 /* Shorter ones are hand-overs between threads. They explain no stretch, and may be very many. */
 #define MIN_DORMANCY_NS (50 * NSEC_PER_USEC)
 
-static int compare_starts(const void *a, const void *b)
+/* The filter's ranges, which are in order, cut to the recording and joined where they touch. */
+static void find_windows(struct lives *lives)
 {
-	return COMPARE(((const struct interval *)a)->start_ns,
-		       ((const struct interval *)b)->start_ns);
-}
+	struct interval all = { lives->activity.first_ns, lives->activity.last_ns };
+	interval_list *windows = &lives->windows;
 
-/* Cuts the windows to some bounds, and joins those that touch. */
-static void tidy_windows(interval_list *windows, struct interval bounds)
-{
-	size_t kept = 0;
+	if (!lives->filter->ranges.count && interval_length(all))
+		vec_push(windows, all);
+	vec_for_each(range, &lives->filter->ranges) {
+		struct interval window =
+			interval_overlap((struct interval){ range->first_ns, range->last_ns }, all);
 
-	vec_sort(windows, compare_starts);
-	vec_for_each(each, windows) {
-		struct interval window = interval_overlap(*each, bounds);
-		struct interval *last = kept ? &windows->items[kept - 1] : NULL;
-
+		if (!interval_length(window))
+			continue;
 		/* Neighbouring slices are a nanosecond apart. */
-		if (last && interval_length(window) && window.start_ns - 1 <= last->end_ns)
-			last->end_ns = MAX(last->end_ns, window.end_ns);
-		else if (interval_length(window))
-			windows->items[kept++] = window;
+		if (windows->count && window.start_ns - 1 <= vec_last(windows)->end_ns)
+			vec_last(windows)->end_ns = MAX(vec_last(windows)->end_ns, window.end_ns);
+		else
+			vec_push(windows, window);
 	}
-	windows->count = kept;
 }
 
 u64 lives_clip(const struct lives *lives, struct interval interval)
@@ -162,9 +159,8 @@ static void follow_span(struct lives *lives, const struct span *span)
 			set_active(lives, thread, true, span->cpu, span->start_ns);
 	} else if (span->state != STATE_RUNNING) {
 		life_of(lives, thread)->wait = span->state;
-	} else if (filter_keeps_cpu(lives->filter, span->cpu)) {
-		thread->cpu_ns +=
-			lives_clip(lives, (struct interval){ span->start_ns, span->end_ns });
+	} else {
+		thread->cpu_ns += filter_kept_ns(lives->filter, span->start_ns, span->end_ns, span->cpu);
 	}
 }
 
@@ -335,21 +331,14 @@ static void finish(struct lives *lives)
 	vec_for_each(life, &lives->all)
 		if (!life->exit_ns && !life->reasons)
 			end_dormancy(lives, life, activity->last_ns);
-	tidy_windows(&lives->windows, (struct interval){ activity->first_ns, activity->last_ns });
+	find_windows(lives);
 	serial_finish(&lives->serial, &lives->windows);
 }
 
 struct error *lives_read(struct lives *lives, struct session *session, const struct filter *filter)
 {
-	const struct interval always = { 1, UINT64_MAX };
-
 	lives->filter = filter;
 	lives->activity.session = session;
-	vec_for_each(range, &filter->ranges)
-		vec_push(&lives->windows, { range->first_ns, range->last_ns });
-	if (!filter->ranges.count)
-		vec_push(&lives->windows, always);
-	tidy_windows(&lives->windows, always);
 	for (;;) {
 		const struct record *record;
 

@@ -60,7 +60,7 @@ struct dormancy {
 struct lives {
 	const struct filter *filter;
 	struct activity activity;
-	/* The filter's times, and once all is read, only as far as the recording covers them. */
+	/* The filter's times, as far as the recording covers them. */
 	interval_list windows;
 	VEC(struct life) all;
 	/* By thread index. */
