@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <sys/signalfd.h>
 
+#include "util/base/clock.h"
 #include "util/base/log.h"
 #include "util/capture/sampling.h"
 #include "util/capture/synthesis.h"
@@ -92,7 +93,7 @@ static struct error *open_counters(struct capture *capture, const number_set *on
 		    : open_on_task(capture, capture->measured_pid ?: ALL_TASKS, online));
 	if (!capture->counters.all.count)
 		return error_new("the tasks to measure have already exited");
-	return rings_map(&capture->rings, &capture->counters, capture->tracker, ring_size);
+	return rings_map(&capture->rings, &capture->counters, ring_size);
 }
 
 static void close_counters(struct capture *capture)
@@ -147,7 +148,7 @@ static struct error *describe_events(struct capture *capture)
 	const struct event *events = capture->options->events.items;
 	struct recording *recording = &capture->recording;
 
-	for (size_t i = 0; i < capture->tracker; i++) {
+	for (size_t i = 0; i < capture->asked_events; i++) {
 		struct perf_event_attr attr = events[i].attr;
 
 		if (!i)
@@ -160,12 +161,17 @@ static struct error *describe_events(struct capture *capture)
 		 { KERNEL_NAME, build_id_of_kernel(), PERF_RECORD_MISC_KERNEL });
 	vec_push(&recording->build_ids, { "[vdso]", build_id_of_vdso(), PERF_RECORD_MISC_USER });
 	vec_for_each(counter, &capture->counters.all)
-		recording_add_id(
-			recording,
-			recording->events
-				.items[counter->event == capture->tracker ? 0 : counter->event],
-			counter->id);
-	return NULL;
+	{
+		const struct event *event = &events[counter->event];
+
+		if (event->ring == RING_SAMPLES || event->ring == RING_TRACKER)
+			recording_add_id(recording,
+					 recording->events.items[event->is_helper ? 0 : counter->event],
+					 counter->id);
+	}
+	return capture->options->off_cpu
+		       ? wait_plan_describe(&capture->waits, &capture->counters, recording)
+		       : NULL;
 }
 
 static struct error *catch_signals(struct capture *capture)
@@ -189,8 +195,9 @@ struct error *capture_open(struct capture *capture, struct capture_options *opti
 
 	TRY(cpus_online(&online));
 	TRY(target_check(target, &online));
-	TRY(sampling_configure(options, measures_command));
+	TRY(sampling_configure(options, measures_command, &capture->waits));
 	capture->tracker = options->events.count - 1;
+	capture->asked_events = options->off_cpu ? capture->waits.first_helper : capture->tracker;
 	if (*command)
 		TRY(workload_fork(&capture->workload, command, stdout_taken));
 	capture->measured_pid = measures_command ? capture->workload.pid : 0;
@@ -208,14 +215,14 @@ void capture_deinit(struct capture *capture)
 		close(capture->signal_fd);
 }
 
-void capture_enable(const struct capture *capture, bool tracker_only)
+void capture_enable(const struct capture *capture, bool helpers_only)
 {
 	vec_for_each(counter, &capture->counters.all) {
 		const struct perf_event_attr *attr =
 			&capture->options->events.items[counter->event].attr;
 
 		if (attr->disabled && !attr->enable_on_exec &&
-		    (!tracker_only || counter->event == capture->tracker))
+		    (!helpers_only || counter->event >= capture->asked_events))
 			counter_enable(counter);
 	}
 }
@@ -223,6 +230,8 @@ void capture_enable(const struct capture *capture, bool tracker_only)
 struct error *capture_start(struct capture *capture)
 {
 	capture_enable(capture, true);
+	capture->waits.enabled_ns = clock_ns(capture->waits.clock);
+	capture->waits.start_ns = capture->waits.enabled_ns + MIN(capture->options->delay_ns, INT64_MAX);
 	if (!capture->options->delay_ns)
 		capture_enable(capture, false);
 	return capture->workload.held ? workload_release(&capture->workload) : NULL;

@@ -11,6 +11,7 @@
 #include "util/capture/backlog.h"
 #include "util/capture/capture_options.h"
 #include "util/capture/overlap.h"
+#include "util/capture/wait_plan.h"
 #include "util/data/recording.h"
 #include "util/event/rings.h"
 #include "util/event/workload.h"
@@ -40,7 +41,11 @@ struct capture {
 	struct workload workload;
 	/* The position of the event that reports names and maps. */
 	size_t tracker;
-	/* The events but the tracker, whose records pass as the first event's. */
+	/* How many events the user asked for. The helpers follow them. */
+	size_t asked_events;
+	/* Zeroed without --off-cpu. */
+	struct wait_plan waits;
+	/* The user's events, then any for waits. The tracker's records pass as the first event's. */
 	struct recording recording;
 	/* The workload, if it is what is measured. Otherwise 0. */
 	s32 measured_pid;
@@ -71,5 +76,11 @@ MUST_CHECK struct error *capture_run(struct capture *capture, struct capture_sin
 /* Returns true, having set the status, if a signal or the command's exit has ended the run. */
 bool capture_take_signals(struct capture *capture);
 
+/* NULL without --off-cpu. */
+static inline const struct wait_plan *capture_waits(const struct capture *capture)
+{
+	return capture->options->off_cpu ? &capture->waits : NULL;
+}
+
 /* Starts the events that are still off and do not wait for an exec. */
-void capture_enable(const struct capture *capture, bool tracker_only);
+void capture_enable(const struct capture *capture, bool helpers_only);

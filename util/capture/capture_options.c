@@ -212,6 +212,8 @@ const struct option_spec capture_option_table[] = {
 	OPT_FLAG(0, "sample-cpu", sample_cpu, "record the CPU of each sample"),
 	OPT_FLAG('R', "raw-samples", raw_samples, "record each event's raw data"),
 	OPT_FLAG(0, "switch-events", switch_events, "record context switches"),
+	OPT_FLAG(0, "latency", switch_events, "the same as --switch-events"),
+	OPT_FLAG(0, "off-cpu", off_cpu, "also record where and why threads wait; implies -g"),
 	OPT_ACTION('k', "clockid", ARG_REQUIRED, "clock", set_clock,
 		   "time samples by mono, raw, real, boot or tai"),
 	OPT_CALL('D', "delay", ARG_REQUIRED, "ms", delay_ns, option_set_milliseconds,

@@ -40,6 +40,7 @@ struct capture_options {
 	bool sample_cpu;
 	bool raw_samples;
 	bool switch_events;
+	bool off_cpu;
 	enum choice inherit;
 	bool use_clock;
 	s32 clock;

@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "util/base/log.h"
+#include "util/capture/raw_stacks.h"
 #include "util/capture/synthesis.h"
 #include "util/data/writer_features.h"
 
@@ -54,6 +55,7 @@ static void deliver_present_state(struct delivery *delivery)
 static void add_to_totals(struct delivery *delivery, const struct output *records)
 {
 	struct capture_totals *totals = &delivery->capture->totals;
+	const struct wait_plan *waits = capture_waits(delivery->capture);
 	u64 sample_type = tracker_attr(delivery->capture)->sample_type;
 
 	for (const char *at = records->start; at < records->at;) {
@@ -61,6 +63,10 @@ static void add_to_totals(struct delivery *delivery, const struct output *record
 		const unaligned_u64 *fields = (const unaligned_u64 *)(record + 1);
 		u64 time_ns = record_origin(record, sample_type).time_ns;
 
+		at += record->size;
+		delivery->newest_ns = MAX(delivery->newest_ns, time_ns);
+		if (waits && event_is_hidden(waits, record_event(&delivery->capture->recording, (const u8 *)record)))
+			continue;
 		if (record->type == PERF_RECORD_SAMPLE) {
 			if (!totals->samples++ || time_ns < totals->first_sample_ns)
 				totals->first_sample_ns = time_ns;
@@ -72,8 +78,6 @@ static void add_to_totals(struct delivery *delivery, const struct output *record
 		} else if (record->type == PERF_RECORD_THROTTLE) {
 			totals->throttles++;
 		}
-		delivery->newest_ns = MAX(delivery->newest_ns, time_ns);
-		at += record->size;
 	}
 }
 
@@ -89,8 +93,9 @@ static void deliver_losses(struct delivery *delivery)
 
 	vec_for_each(counter, &capture->counters.all) {
 		u64 lost = counter_read_lost(&capture->counters, counter);
+		enum ring_use ring = capture->options->events.items[counter->event].ring;
 
-		if (!lost)
+		if (!lost || ring == RING_WAIT_STACKS || ring == RING_BELL)
 			continue;
 
 		size_t start = put_record_start(&records, PERF_RECORD_LOST_SAMPLES, 0);

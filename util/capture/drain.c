@@ -10,6 +10,7 @@
 #include "util/capture/exec_watch.h"
 #include "util/capture/raw_stacks.h"
 #include "util/capture/sampling.h"
+#include "util/capture/watcher.h"
 
 /* The longest that a record waits in a ring. A sink may hold it for as long again. */
 #define DRAIN_INTERVAL_NS (250 * NSEC_PER_MSEC)
@@ -20,6 +21,8 @@
 #define SHORTEST_ROUND_NS (100 * NSEC_PER_MSEC)
 /* Beyond this the rings are left to fill, so that the kernel counts what is lost. */
 #define MAX_BACKLOG_BYTES ((size_t)256 << 20)
+/* Beyond this the stacks of waits are given up, so that their lengths are not. */
+#define MAX_BACKLOG_FOR_STACKS (MAX_BACKLOG_BYTES / 4)
 
 /* The shortest that the scheduler grants, and enough for a pass over the rings. */
 #define SHORT_SLICE_NS (100 * NSEC_PER_USEC)
@@ -35,6 +38,8 @@ struct drain {
 	/* NULL unless samples have stacks to trim. */
 	record_copier *copy;
 	struct decoder decoder;
+	/* NULL without --off-cpu. */
+	struct watcher *watcher;
 	/* NULL unless arguments are wanted. */
 	struct exec_watch *execs;
 	/* 0 once the events are on. */
@@ -50,12 +55,29 @@ static void copy_trimmed(void *context, struct output *out, const u8 *bytes)
 		put_trimmed_record(out, &record);
 }
 
+static void take_records(struct drain *drain, struct output *records)
+{
+	struct rings *rings = &drain->capture->rings;
+
+	if (!drain->watcher) {
+		rings_drain(rings, records, drain->copy, &drain->decoder);
+		return;
+	}
+	if (backlog_bytes(&drain->delivery.backlog) > MAX_BACKLOG_FOR_STACKS)
+		vec_for_each(ring, &rings->all)
+			if (ring->use == RING_WAIT_STACKS)
+				ring_discard(ring);
+	watcher_begin_drain(drain->watcher);
+	rings_drain(rings, records, drain->copy, &drain->decoder);
+	watcher_end_drain(drain->watcher, records);
+}
+
 static void drain_rings(struct drain *drain)
 {
 	struct batch batch = { .records = output_for_memory() };
 	bool round_is_due = clock_ns(CLOCK_MONOTONIC) - drain->round_start_ns >= SHORTEST_ROUND_NS;
 
-	rings_drain(&drain->capture->rings, &batch.records, drain->copy, &drain->decoder);
+	take_records(drain, &batch.records);
 	if (drain->execs)
 		exec_watch_pass(drain->execs, &batch.records);
 
@@ -96,6 +118,10 @@ static bool wait_for_rings(struct drain *drain)
 	bool tasks_left = false;
 
 	for (size_t i = 0; i < count; i++) {
+		if (rings->all.items[i].use == RING_BELL) {
+			drain->polls[i].fd = -1;
+			continue;
+		}
 		if (drain->polls[i].revents & (POLLHUP | POLLERR))
 			ring_watch_next(rings, &rings->all.items[i]);
 		drain->polls[i] =
@@ -166,14 +192,22 @@ struct error *capture_run(struct capture *capture, struct capture_sink sink)
 	TRY(delivery_start(&drain.delivery, capture, sink));
 	drain.execs = exec_watch_create(capture);
 	set_time_slice(SHORT_SLICE_NS);
-	while (!drain.delivery.failed && !capture_take_signals(capture) && wait_for_rings(&drain))
+
+	/* It inherits the short slice. */
+	struct error *error = capture->options->off_cpu ? watcher_start(capture, &drain.watcher) : NULL;
+
+	while (!error && !drain.delivery.failed && !capture_take_signals(capture) && wait_for_rings(&drain))
 		if (backlog_bytes(&drain.delivery.backlog) < MAX_BACKLOG_BYTES)
 			drain_rings(&drain);
+	if (drain.watcher)
+		watcher_stop(drain.watcher);
 	vec_for_each(counter, &capture->counters.all)
 		if (capture->options->events.items[counter->event].attr.disabled)
 			counter_disable(counter);
 	drain_rings(&drain);
 	exec_watch_destroy(drain.execs);
 	set_time_slice(0);
-	return delivery_finish(&drain.delivery);
+	if (drain.watcher)
+		watcher_destroy(drain.watcher);
+	return error_first(error, delivery_finish(&drain.delivery));
 }

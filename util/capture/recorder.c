@@ -126,18 +126,21 @@ static struct error *start_file(struct recorder *recorder, struct capture *captu
 {
 	struct recording *recording = &capture->recording;
 	struct feature_set *features = &recorder->writer.features;
+	struct event_list asked = capture->options->events;
 	struct utsname system = {};
 
 	uname(&system);
 	vec_for_each(entry, &recording->build_ids)
 		list_build_id(recorder, entry->path, entry->id, (u16)entry->cpumode);
 	features_describe_machine(features);
-	TRY(features_describe_events(features, &capture->options->events));
+	asked.count = capture->asked_events;
+	TRY(features_describe_events(features, &asked));
 	TRY(objects_create(&(struct symbol_options){}, system.release, &recorder->objects));
 	tasks_init(&recorder->tasks, recording, recorder->objects);
 
 	struct stage_options options = { .arch = system.machine,
 					 .live = true,
+ .waits = capture_waits(capture),
 					 .keep_stacks = capture->options->keep_stacks };
 
 	TRY(stage_start(&recorder->stage, options, &recorder->tasks, &recorder->writer));
@@ -155,8 +158,25 @@ static struct error *write_batch(void *context, struct batch *batch)
 	return stage_add(&recorder->stage, batch);
 }
 
-static struct error *finish_file(struct recorder *recorder, const struct capture_totals *totals)
+static void add_waits(struct capture_totals *totals, const struct wait_totals *waits)
 {
+	if (!waits->samples)
+		return;
+	totals->first_sample_ns = MIN(totals->first_sample_ns ?: UINT64_MAX, waits->first_sample_ns);
+	totals->last_sample_ns = MAX(totals->last_sample_ns, waits->last_sample_ns);
+	totals->samples += waits->samples;
+	/* A thread that is exiting has no stack to give. */
+	if (waits->sampled_switches && waits->sampled_switches < waits->switches / 10 * 9)
+		log_warning("threads switched too often for all their stacks to be kept: %.0f%% of the "
+			    "waits have only their length",
+			    100 - 100.0 * (double)waits->sampled_switches / (double)waits->switches);
+}
+
+static struct error *finish_file(struct recorder *recorder, struct capture_totals *totals)
+{
+	TRY(stage_end_records(&recorder->stage));
+	if (recorder->stage.waits)
+		add_waits(totals, waits_totals(recorder->stage.waits));
 	if (totals->samples) {
 		struct output *times =
 			feature_set_add(&recorder->writer.features, FEATURE_SAMPLE_TIME);

@@ -169,6 +169,8 @@ static struct error *add_tracker(struct capture_options *options)
 
 	struct perf_event_attr *attr = &vec_last(&options->events)->attr;
 
+	vec_last(&options->events)->ring = RING_TRACKER;
+	vec_last(&options->events)->is_helper = true;
 	attr->sample_period = 1;
 	attr->watermark = true;
 	/* 0 is half the ring. */
@@ -201,7 +203,6 @@ static void set_shared(struct capture_options *options, bool on_exec, u64 sample
 	const struct target *target = &options->target;
 	bool counts_lost =
 		kernel_knows_flags((struct perf_event_attr){ .read_format = PERF_FORMAT_LOST });
-	size_t tracker = options->events.count - 1;
 
 	for (size_t i = 0; i < options->events.count; i++) {
 		struct event *event = &options->events.items[i];
@@ -217,17 +218,19 @@ static void set_shared(struct capture_options *options, bool on_exec, u64 sample
 		/* The rest of a group runs whenever its leader does. */
 		attr->disabled = !event->group_position;
 		attr->enable_on_exec =
-			attr->disabled && on_exec && (!options->delay_ns || i == tracker);
+			attr->disabled && on_exec && (!options->delay_ns || event->is_helper);
 		if ((event - event->group_position)->sample_read)
 			set_leader_sampling(event);
 	}
 }
 
-struct error *sampling_configure(struct capture_options *options, bool on_exec)
+struct error *sampling_configure(struct capture_options *options, bool on_exec, struct wait_plan *waits)
 {
 	struct event_list *events = &options->events;
 
 	TRY(check_options(options));
+	if (options->off_cpu)
+		TRY(wait_plan_imply(options));
 	if (!events->count)
 		TRY(add_default_event(events));
 	TRY(event_list_assign_cgroups(events, &options->cgroups));
@@ -238,7 +241,9 @@ struct error *sampling_configure(struct capture_options *options, bool on_exec)
 		set_rate(event, options, frequency_hz);
 		set_contents(event, options);
 	}
-	events->items[0].attr.context_switch = options->switch_events;
+	events->items[0].attr.context_switch = options->switch_events && !options->off_cpu;
+	if (options->off_cpu)
+		TRY(wait_plan_add_events(waits, options, options->stack_size ?: DEFAULT_STACK_SIZE));
 
 	u64 sample_type = shared_sample_type(options);
 
@@ -257,7 +262,6 @@ bool sampling_copies_stacks(const struct capture_options *options)
 
 struct error *sampling_fit_rings(struct capture_options *options, size_t ring_size, u64 *lowered_hz)
 {
-	const struct event *tracker = vec_last(&options->events);
 	u64 bytes_per_tick = 0;
 
 	vec_for_each(event, &options->events) {
@@ -278,7 +282,7 @@ struct error *sampling_fit_rings(struct capture_options *options, size_t ring_si
 	vec_for_each(event, &options->events) {
 		struct perf_event_attr *attr = &event->attr;
 
-		if (event == tracker)
+		if (event->ring == RING_TRACKER || event->ring == RING_BELL)
 			continue;
 		attr->watermark = true;
 		attr->wakeup_watermark = (u32)(ring_size / WAKEUP_SHARE);

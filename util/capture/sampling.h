@@ -4,13 +4,13 @@
  */
 #pragma once
 
-#include "util/capture/capture_options.h"
+#include "util/capture/wait_plan.h"
 
 /*
  * Completes options->events, and adds as the last one the tracker, which reports names and maps.
- * With `on_exec`, the events start when their task calls exec.
+ * With `on_exec`, the events start when their task calls exec. `waits` is filled in for --off-cpu.
  */
-MUST_CHECK struct error *sampling_configure(struct capture_options *options, bool on_exec);
+MUST_CHECK struct error *sampling_configure(struct capture_options *options, bool on_exec, struct wait_plan *waits);
 
 bool sampling_copies_stacks(const struct capture_options *options);
 /*

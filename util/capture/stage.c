@@ -17,6 +17,8 @@ static struct error *start_writer(const struct stage *stage, const struct record
 		const struct recorded_event *event = *slot;
 		struct perf_event_attr attr = event->attr;
 
+		if (event_is_hidden(stage->options.waits, event))
+			break;
 		if (attr_copies_stack(&attr) && !stage->options.keep_stacks)
 			attr_describe_unwound(&attr);
 		TRY(recording_add_event(
@@ -40,6 +42,8 @@ struct error *stage_start(struct stage *stage, struct stage_options options, str
 				 .stores_names = !writer->destination->is_stream };
 	if (recording_has_field(input, PERF_SAMPLE_STACK_USER))
 		stage->unwinder = unwinder_create(tasks, options.arch);
+	if (options.waits)
+		stage->waits = waits_create(options.waits, tasks, stage->unwinder);
 	if (options.live && stage->stores_names)
 		stage->warmup = warmup_start();
 	return start_writer(stage, input);
@@ -48,6 +52,7 @@ struct error *stage_start(struct stage *stage, struct stage_options options, str
 void stage_deinit(struct stage *stage)
 {
 	warmup_stop(stage->warmup);
+	waits_destroy(stage->waits);
 	if (stage->unwinder)
 		unwinder_destroy(stage->unwinder);
 	feed_deinit(&stage->feed);
@@ -162,9 +167,21 @@ static struct error *write_finished(struct stage *stage)
 	return writer_add_records(stage->writer, stage->finished.start, size);
 }
 
+/* Returns whether the record belongs in the file. */
+static bool take_waits(struct stage *stage, const struct record *record)
+{
+	bool is_kept = waits_follow(stage->waits, record);
+
+	for (struct record sample; waits_next(stage->waits, &sample);)
+		take_sample(stage, &sample);
+	return is_kept;
+}
+
 static struct error *write_ready(struct stage *stage)
 {
 	for (struct record record; feed_next(&stage->feed, &record);) {
+		if (stage->waits && !take_waits(stage, &record))
+			continue;
 		if (record.type == PERF_RECORD_SAMPLE)
 			take_sample(stage, &record);
 		else
@@ -191,14 +208,19 @@ static char *rewrite_path(const void *context, const char *text)
 	return redact_text(text);
 }
 
+struct error *stage_end_records(struct stage *stage)
+{
+	feed_end(&stage->feed);
+	return write_ready(stage);
+}
+
 struct error *stage_finish(struct stage *stage)
 {
 	static const struct path_rewriter redactor = { rewrite_path, NULL };
 	const struct path_rewriter *rewriter = stage->options.redact ? &redactor : NULL;
 	CLEANUP(output_deinit) struct output names = output_for_memory();
 
-	feed_end(&stage->feed);
-	TRY(write_ready(stage));
+	TRY(stage_end_records(stage));
 	if (stage->tasks->data_names)
 		data_names_encode(feature_set_add(&stage->writer->features, FEATURE_DATA_NAMES),
 				  stage->tasks->data_names, rewriter);

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "util/capture/feed.h"
+#include "util/capture/waits.h"
 #include "util/capture/warmup.h"
 #include "util/data/chain.h"
 #include "util/data/writer.h"
@@ -18,6 +19,8 @@ struct stage_options {
 	bool live;
 	bool keep_stacks;
 	bool redact;
+	/* NULL without --off-cpu. */
+	const struct wait_plan *waits;
 };
 
 /* A zeroed stage may be passed to stage_deinit. */
@@ -26,6 +29,7 @@ struct stage {
 	struct tasks *tasks;
 	struct writer *writer;
 	struct unwinder *unwinder;
+	struct waits *waits;
 	struct feed feed;
 	struct output finished;
 	/* A stream cannot carry names. */
@@ -45,5 +49,7 @@ void stage_deinit(struct stage *stage);
 
 /* Takes over the batch's records. */
 MUST_CHECK struct error *stage_add(struct stage *stage, struct batch *batch);
+/* Writes the remaining records. stage_finish does so too. */
+MUST_CHECK struct error *stage_end_records(struct stage *stage);
 /* Writes the remaining records and finishes the file, which is whole before it gets its names. */
 MUST_CHECK struct error *stage_finish(struct stage *stage);

@@ -41,6 +41,16 @@ bool kernel_knows_flags(struct perf_event_attr attr)
 	return fd >= 0 || errno != EINVAL;
 }
 
+bool kernel_permits(struct perf_event_attr attr)
+{
+	attr.size = PERF_ATTR_SIZE_VER7;
+	attr.disabled = true;
+
+	AUTO_CLOSE int fd = open_attr(&attr, (struct place){ 0, -1, -1, 0 });
+
+	return fd >= 0;
+}
+
 bool kernel_has_event(u32 type, u64 config)
 {
 	struct perf_event_attr attr = { .size = PERF_ATTR_SIZE_VER7,

@@ -49,5 +49,7 @@ u64 counter_read_lost(const struct counters *counters, const struct counter *cou
 
 /* Whether a hardware or cache event would open, as itself or by its raw code, given privileges. */
 bool kernel_has_event(u32 type, u64 config);
+/* Whether this user may open the event on a thread of its own. */
+bool kernel_permits(struct perf_event_attr attr);
 /* False if the running kernel is too old to know some flag of `attr`, whose event is ignored. */
 bool kernel_knows_flags(struct perf_event_attr attr);

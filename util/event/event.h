@@ -33,6 +33,18 @@ struct sampling_terms {
 	u16 max_stack;
 };
 
+/* Which of a CPU's ring buffers an event writes to. */
+enum ring_use {
+	RING_SAMPLES,
+	/* Names and maps. */
+	RING_TRACKER,
+	/* The stacks at switches and wakeups, a flood of which must cost no other record. */
+	RING_WAIT_STACKS,
+	/* Only there to be polled. It is never drained. */
+	RING_BELL,
+	RING_USES,
+};
+
 struct event {
 	/* With its modifiers, as in "cycles:u". */
 	const char *name;
@@ -73,11 +85,14 @@ struct event {
 	bool sample_read;
 	/* The command chose this event, so a stand-in needs no warning. */
 	bool is_default;
+	/* The recorder added it for its own ends. -D does not delay it. */
+	bool is_helper;
 	/* -F and -c do not apply to it. */
 	bool takes_every_hit;
 	/* Counting passed it over, because the machine does not have it. */
 	bool unsupported;
 	enum tool_event tool;
+	enum ring_use ring;
 	/* Its PMU counts for a whole package, and cannot follow a task. */
 	bool cpu_wide_only;
 };

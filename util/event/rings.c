@@ -14,14 +14,21 @@ static size_t ring_size(const struct rings *rings, const struct ring *ring)
 {
 	size_t size = rings->size;
 
-	return ring->is_tracker ? MAX(size / TRACKER_SHARE, MIN(size, SMALLEST_TRACKER_SIZE))
+	if (ring->use == RING_BELL)
+		return (size_t)getpagesize();
+	return ring->use == RING_TRACKER ? MAX(size / TRACKER_SHARE, MIN(size, SMALLEST_TRACKER_SIZE))
 				: size;
+}
+
+static enum ring_use use_of(const struct rings *rings, const struct counter *counter)
+{
+	return rings->counters->events->items[counter->event].ring;
 }
 
 static bool writes_to(const struct rings *rings, const struct counter *counter,
 		      const struct ring *ring)
 {
-	return counter->cpu == ring->cpu && (counter->event == rings->tracker) == ring->is_tracker;
+	return counter->cpu == ring->cpu && use_of(rings, counter) == ring->use;
 }
 
 static void unmap_all(struct rings *rings)
@@ -73,16 +80,14 @@ static struct error *map_largest(struct rings *rings)
 
 static size_t place_of(const struct rings *rings, const struct counter *counter)
 {
-	return 2 * (size_t)counter->cpu + (counter->event == rings->tracker);
+	return RING_USES * (size_t)counter->cpu + use_of(rings, counter);
 }
 
-struct error *rings_map(struct rings *rings, const struct counters *counters, size_t tracker,
-			size_t size)
+struct error *rings_map(struct rings *rings, const struct counters *counters, size_t size)
 {
 	AUTO_VEC VEC(const struct counter *) owners = {};
 
 	*rings = (struct rings){ .counters = counters,
-				 .tracker = tracker,
 				 .size = size,
 				 .joined = output_for_memory() };
 	vec_for_each(counter, &counters->all) {
@@ -90,7 +95,7 @@ struct error *rings_map(struct rings *rings, const struct counters *counters, si
 
 		if (!*owner) {
 			*owner = counter;
-			vec_push(&rings->all, { NULL, counter->cpu, counter->event == tracker,
+			vec_push(&rings->all, { NULL, counter->cpu, use_of(rings, counter),
 						(size_t)(counter - counters->all.items) });
 		}
 	}
@@ -138,14 +143,47 @@ static const struct perf_event_header *oldest_record(struct rings *rings,
 	return (const void *)rings->joined.start;
 }
 
+static u64 ring_head(const struct ring *ring)
+{
+	return __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+}
+
+size_t ring_room(const struct ring *ring)
+{
+	return ring->control->data_size - (ring_head(ring) - ring->control->data_tail);
+}
+
+void ring_discard(const struct ring *ring)
+{
+	__atomic_store_n(&ring->control->data_tail, ring_head(ring), __ATOMIC_RELEASE);
+}
+
+u64 ring_peek(const struct ring *ring, u64 position, u32 types, struct output *out)
+{
+	u64 head = ring_head(ring);
+
+	for (position = MAX(position, (u64)ring->control->data_tail); position < head;) {
+		const struct perf_event_header *record =
+			(const void *)ring_at(ring->control, position);
+
+		if (record->type < 32 && types >> record->type & 1)
+			put_stretch(out, ring->control, position, record->size);
+		position += record->size;
+	}
+	return position;
+}
+
 void rings_drain(struct rings *rings, struct output *out, record_copier *copy, void *context)
 {
 	vec_for_each(ring, &rings->all) {
 		struct perf_event_mmap_page *control = ring->control;
-		u64 head = __atomic_load_n(&control->data_head, __ATOMIC_ACQUIRE);
+		u64 head = ring_head(ring);
 
-		rings->filled_up |= control->data_size - (head - control->data_tail) <=
-				    (ring->is_tracker ? LONGEST_TRACKER_RECORD : UINT16_MAX);
+		if (ring->use == RING_BELL)
+			continue;
+		if (ring->use != RING_WAIT_STACKS)
+			rings->filled_up |= ring_room(ring) <=
+				    (ring->use == RING_TRACKER ? LONGEST_TRACKER_RECORD : UINT16_MAX);
 		/* Room is given back record by record, in case this thread loses its CPU. */
 		while (copy && control->data_tail != head) {
 			const struct perf_event_header *record = oldest_record(rings, control);

@@ -1,6 +1,6 @@
 /*
  * The kernel's ring buffers. Each CPU has two: a small one for the tracker, the event that reports
- * names and maps, and one that all the other counters on it share.
+ * names and maps, and one that all the other counters on it share. Recording waits adds a third.
  */
 #pragma once
 
@@ -10,7 +10,7 @@
 struct ring {
 	struct perf_event_mmap_page *control;
 	u32 cpu;
-	bool is_tracker;
+	enum ring_use use;
 	/* The counter to poll. Any of its own will do, until its tasks have all exited. */
 	size_t watched;
 };
@@ -18,8 +18,6 @@ struct ring {
 struct rings {
 	const struct counters *counters;
 	VEC(struct ring) all;
-	/* The position of the tracker among the events. */
-	size_t tracker;
 	/* The bytes of data in each ring that takes samples. */
 	size_t size;
 	/* A ring has been found without room for the longest record. */
@@ -32,8 +30,7 @@ struct rings {
  * Maps rings of `size` bytes, a power of two and at least a page, or of the largest smaller size
  * that this user may lock in memory.
  */
-MUST_CHECK struct error *rings_map(struct rings *rings, const struct counters *counters,
-				   size_t tracker, size_t size);
+MUST_CHECK struct error *rings_map(struct rings *rings, const struct counters *counters, size_t size);
 void rings_deinit(struct rings *rings);
 
 /* Appends as much of a record to `out` as is wanted. */
@@ -41,6 +38,13 @@ typedef void record_copier(void *context, struct output *out, const u8 *record);
 
 /* Moves the records that each ring holds to `out`, ring by ring, through `copy` if not NULL. */
 void rings_drain(struct rings *rings, struct output *out, record_copier *copy, void *context);
+/*
+ * Copies the records from a position on, if their types are bits in `types`, and leaves them in the
+ * ring. Returns the position after them. The ring may not be drained meanwhile.
+ */
+u64 ring_peek(const struct ring *ring, u64 position, u32 types, struct output *out);
+void ring_discard(const struct ring *ring);
+size_t ring_room(const struct ring *ring);
 /* The descriptor to poll for a ring, or -1 when none of its tasks is left. */
 int ring_poll_fd(const struct rings *rings, const struct ring *ring);
 /* Moves on to the ring's next counter, after that descriptor has hung up. */

@@ -105,3 +105,29 @@ struct error *cgroup_open(const char *name, int *fd)
 	*fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	return *fd < 0 ? error_errno(errno, "cannot open the cgroup %s", path) : NULL;
 }
+
+/* Closes `fd`. */
+static void list_cgroup_folder(int fd, number_set *tids)
+{
+	DIR *folder = fdopendir(fd);
+	AUTO_FREE char *text = file_read_value("/proc/self/fd/%d/cgroup.threads", fd)
+				       ?: file_read_value("/proc/self/fd/%d/tasks", fd);
+
+	for (char *rest = text; rest;)
+		number_set_add(tids, (u32)strtoul(strsep(&rest, "\n"), NULL, 10));
+	if (!folder)
+		return;
+	for (const struct dirent *entry; (entry = readdir(folder));)
+		if (entry->d_type == DT_DIR && strcmp(entry->d_name, ".") &&
+		    strcmp(entry->d_name, ".."))
+			list_cgroup_folder(openat(fd, entry->d_name, O_RDONLY | O_CLOEXEC), tids);
+	closedir(folder);
+}
+
+void cgroup_list_threads(const char *name, number_set *tids)
+{
+	int fd = -1;
+
+	error_free(cgroup_open(name, &fd));
+	list_cgroup_folder(fd, tids);
+}
