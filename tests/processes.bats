@@ -214,7 +214,7 @@ all: short long
 short:
 	true
 long:
-	awk 'BEGIN { for (i = 0; i < 10000000; i++) sum += i }' long.c
+	awk 'BEGIN { for (i = 0; i < 10000000; i++) sum += i }' -a -b -c /a/folder/long.c
 END
 	as_user env MAKEFLAGS= "$PERF" record -q --switch-events --cmdlines make -sj2
 	processes -f --json >out.json
@@ -222,5 +222,6 @@ END
 	assert_equal "$(jq -r '[.stretches[] | select(.task | not)][0].blocked[0].cmdline' out.json)" 'sleep 0.7'
 	assert_between "$(jq '.none_ns / 1e9' out.json)" 0.6 100
 	assert_equal "$(jq '.processes[0].total_cpu_ns == .cpu_ns' out.json)" true
+	assert_matches "$(processes -f)" ' one +awk … long.c '
 	assert_matches "$(processes -f)" ' none +sleep 0.7 '
 }

@@ -5,7 +5,7 @@
 #include "util/wall/process_rows.h"
 
 #define BAR_COLUMNS 24
-#define NAME_COLUMNS 56
+#define NAME_COLUMNS 48
 #define MAX_INDENT 12
 /* Unless everything is asked for. */
 #define TEXT_STEPS 10
@@ -21,23 +21,24 @@ static void print_seconds(struct output *out, u64 length_ns, int width)
 	output_fixed(out, (length_ns + NSEC_PER_MSEC / 2) / NSEC_PER_MSEC, 3, width);
 }
 
-/* Paths lose their folders, and each run of options becomes an ellipsis. */
-static void abridge_arguments(struct output *out, char *arguments)
+/* Each operand once, without its folders. */
+static void print_operands(struct output *out, const char *arguments, bool only_files)
 {
-	bool in_options = false;
+	CLEANUP(strings_deinit) struct strings seen = {};
+	AUTO_FREE char *words = xstrdup(arguments);
 
-	for (char *word; (word = strsep(&arguments, " "));) {
-		bool is_option = *word == '-';
+	output_str(out, " …");
+	for (char *rest = words, *word; (word = strsep(&rest, " "));) {
+		const char *name = basename(word);
+		size_t count = seen.all.count;
 
-		if (*word && !(is_option && in_options))
-			output_printf(out, " %s",
-				      is_option		? "…"
-				      : *basename(word) ? basename(word)
-							: word);
-		in_options = is_option;
+		if (*word != '-' && *name && *name != '.' && (!only_files || strchr(name, '.')) &&
+		    strings_intern(&seen, name) == count)
+			output_printf(out, " %s", name);
 	}
 }
 
+/* What does not fit loses its options, then the words that do not look like files, then its end. */
 static void print_name(struct output *out, const struct identity *identity)
 {
 	if (!identity->cmdline) {
@@ -46,14 +47,18 @@ static void print_name(struct output *out, const struct identity *identity)
 	}
 
 	CLEANUP(output_deinit) struct output line = output_for_memory();
-	AUTO_FREE char *words = xstrdup(identity->cmdline);
-	char *arguments = words;
+	const char *arguments = strchrnul(identity->cmdline, ' ');
+	AUTO_FREE char *program =
+		xasprintf("%.*s", (int)(arguments - identity->cmdline), identity->cmdline);
 
-	output_str(&line, basename(strsep(&arguments, " ")));
-	if (arguments && output_size(&line) + text_width(arguments) < NAME_COLUMNS)
-		output_printf(&line, " %s", arguments);
-	else
-		abridge_arguments(&line, arguments);
+	output_printf(&line, "%s%s", basename(program), arguments);
+	for (int only_files = 0; only_files <= (strchr(arguments, '.') != NULL); only_files++) {
+		if (!*arguments || text_width(output_string(&line)) <= NAME_COLUMNS)
+			break;
+		output_clear(&line);
+		output_str(&line, basename(program));
+		print_operands(&line, arguments, only_files);
+	}
 
 	size_t fitting = text_fit(output_string(&line), NAME_COLUMNS);
 
