@@ -46,7 +46,7 @@ static void deliver_present_state(struct delivery *delivery)
 			    "kernel.perf_event_paranoid=1");
 	/* A command is first sampled within exec, before that has given it its name. */
 	if (pid)
-		synthesize_name(&synthesis, pid, pid, "perf-exec");
+		synthesize_name(&synthesis, pid, pid, UNSTARTED_NAME);
 	else
 		synthesize_tasks(&synthesis, &capture->options->target);
 	deliver(delivery, (struct batch){ .records = output_take(&synthesis.records) });
@@ -65,7 +65,8 @@ static void add_to_totals(struct delivery *delivery, const struct output *record
 
 		at += record->size;
 		delivery->newest_ns = MAX(delivery->newest_ns, time_ns);
-		if (waits && event_is_hidden(waits, record_event(&delivery->capture->recording, (const u8 *)record)))
+		if (waits && event_is_hidden(waits, record_event(&delivery->capture->recording,
+								 (const u8 *)record)))
 			continue;
 		if (record->type == PERF_RECORD_SAMPLE) {
 			if (!totals->samples++ || time_ns < totals->first_sample_ns)

@@ -9,6 +9,8 @@
 #include "util/task/mappings.h"
 
 #define IDLE_NAME "swapper"
+/* The name of a recorded command until its exec. */
+#define UNSTARTED_NAME "perf-exec"
 
 /* A thread under one of its names. A rename or an exec gives the thread a new identity. */
 struct identity {

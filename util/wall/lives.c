@@ -160,7 +160,8 @@ static void follow_span(struct lives *lives, const struct span *span)
 	} else if (span->state != STATE_RUNNING) {
 		life_of(lives, thread)->wait = span->state;
 	} else {
-		thread->cpu_ns += filter_kept_ns(lives->filter, span->start_ns, span->end_ns, span->cpu);
+		thread->cpu_ns +=
+			filter_kept_ns(lives->filter, span->start_ns, span->end_ns, span->cpu);
 	}
 }
 
@@ -232,12 +233,15 @@ static void revive_leader(struct lives *lives, struct thread_life *leader, u64 t
 
 static void follow_exec(struct lives *lives, struct thread_life *thread, u32 identity, u64 time_ns)
 {
+	const char *old_name =
+		lives->activity.session->tasks.identities.items[thread->identity].comm;
 	struct life *life = life_of(lives, thread);
 
 	if (thread->has_exited)
 		revive_leader(lives, thread, time_ns);
-	/* The recorded command, whose exec starts the recording. */
-	if (!life->start_ns && time_ns == lives->activity.first_ns)
+	/* The recorded command, whose life starts with its exec. */
+	if (!life->start_ns &&
+	    (time_ns == lives->activity.first_ns || !strcmp(old_name, UNSTARTED_NAME)))
 		life->start_ns = life->dormant_since_ns = time_ns;
 	if (identity != thread->identity && life->start_ns && !life->has_execed)
 		life->inherited = thread->identity;
