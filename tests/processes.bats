@@ -150,6 +150,7 @@ END
 3 20 second 200 250 50 50'
 	assert_equal "$(stretches | head -1)" '250 200 none orphan daemon shell'
 	assert_contains "$(stretches)" '10 20 env'
+	assert_matches "$(processes)" ' none +orphan \(21\) and 2 more$'
 	assert_matches "$(processes)" ' 20 .* env -> first$'
 	assert_matches "$(processes)" ' 6 +0.000< +0.455> '
 }
@@ -216,12 +217,12 @@ short:
 long:
 	awk 'BEGIN { for (i = 0; i < 10000000; i++) sum += i }' -a -b -c /a/folder/long.c
 END
-	as_user env MAKEFLAGS= "$PERF" record -q --switch-events --cmdlines make -sj2
+	as_user env MAKEFLAGS= "$PERF" record -q --off-cpu --cmdlines make -sj2
 	processes -f --json >out.json
 	assert_equal "$(jq -r '[.stretches[] | select(.task)][0].task.comm' out.json)" awk
 	assert_equal "$(jq -r '[.stretches[] | select(.task | not)][0].blocked[0].cmdline' out.json)" 'sleep 0.7'
 	assert_between "$(jq '.none_ns / 1e9' out.json)" 0.6 100
 	assert_equal "$(jq '.processes[0].total_cpu_ns == .cpu_ns' out.json)" true
 	assert_matches "$(processes -f)" ' one +awk … long.c '
-	assert_matches "$(processes -f)" ' none +sleep 0.7 '
+	assert_matches "$(processes -f)" ' none +sleep 0.7 \([0-9]+, sleep\)'
 }

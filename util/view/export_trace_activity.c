@@ -14,7 +14,7 @@ struct thread_track {
 	bool has_slices;
 	/* Set for a main thread: one of its process's threads has slices. */
 	bool process_has_slices;
-	/* The wait that is not yet written, if it has a start. A gap has no end until the next run. */
+	/* The wait that is not yet written, if it has a start. A gap has no end yet. */
 	struct span wait;
 	u64 futex;
 	const char *stack;
@@ -183,9 +183,10 @@ static void follow_wait(struct tracer *tracer, const struct span *span, const st
 static void begin_gap(struct tracer *tracer, struct thread *thread, u32 state, struct point start)
 {
 	if (!tracer->has_waits)
-		find_thread(tracer, thread)->wait = (struct span){
-			.thread = thread, .state = state, .cpu = start.cpu, .start_ns = start.time_ns
-		};
+		find_thread(tracer, thread)->wait = (struct span){ .thread = thread,
+								   .state = state,
+								   .cpu = start.cpu,
+								   .start_ns = start.time_ns };
 }
 
 static void print_run(struct tracer *tracer, const struct span *span)
@@ -233,7 +234,8 @@ static void follow(struct tracer *tracer, const struct record *record)
 		follow_wait(tracer, &span, record);
 	} else if (has_span) {
 		print_run(tracer, &span);
-		if (record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_SWITCH_CPU_WIDE)
+		if (record->type == PERF_RECORD_SWITCH ||
+		    record->type == PERF_RECORD_SWITCH_CPU_WIDE)
 			begin_gap(tracer, span.thread, span.preempted ? WAIT_CPU : WAIT_OTHER, now);
 	} else if (record->type == PERF_RECORD_FORK && (s64)now.time_ns > 0) {
 		begin_gap(tracer, tasks_thread(tracer->tasks, record->task.pid, record->task.tid),
@@ -277,7 +279,8 @@ static void finish(struct tracer *tracer)
 struct error *export_activity_trace(struct output *out, struct session *session,
 				    const struct filter *filter, u32 max_stack)
 {
-	CLEANUP(tracer_deinit) struct tracer tracer = {
+	CLEANUP(tracer_deinit)
+	struct tracer tracer = {
 		.trace = trace_begin(out, filter),
 		.activity.session = session,
 		.tasks = &session->tasks,

@@ -157,7 +157,8 @@ static void tracer_deinit(struct tracer *tracer)
 
 struct error *export_sched_trace(struct output *out, struct sched *sched)
 {
-	CLEANUP(tracer_deinit) struct tracer tracer = { .trace = trace_begin(out, sched->filter), .sched = sched };
+	CLEANUP(tracer_deinit)
+	struct tracer tracer = { .trace = trace_begin(out, sched->filter), .sched = sched };
 
 	while (!out->errnum) {
 		const struct sched_step *step;

@@ -92,23 +92,34 @@ static void print_task(struct output *out, const struct identity *identity)
 			      identity->cmdline ? identity->comm : "");
 }
 
-/* Beside a task that ran, only those that were blocked for a good part of the time are named. */
-static void print_blockers(struct output *out, const struct serial_step *step)
+/* Whether a blocked process is more than a bystander. If none ran, the first always is. */
+static bool is_involved(const struct processes *processes, const struct serial_step *step, u32 rank)
+{
+	const struct blocker *blocker = &step->blockers[rank];
+
+	if (rank >= MIN(step->blocker_count, MAX_BLOCKERS))
+		return false;
+	if (!rank && !step->identity)
+		return true;
+	return !process_is_resident(&processes->all.items[blocker->process]) &&
+	       (!step->identity || blocker->blocked_ns >= interval_length(step->time) / 10);
+}
+
+static void print_blockers(struct output *out, const struct processes *processes,
+			   const struct serial_step *step)
 {
 	u32 named = 0;
 
-	for (; named < MIN(step->blocker_count, TEXT_BLOCKERS); named++) {
+	for (; named < TEXT_BLOCKERS && is_involved(processes, step, named); named++) {
 		const struct blocker *blocker = &step->blockers[named];
 
-		if (step->identity && blocker->blocked_ns < interval_length(step->time) / 10)
-			return;
 		output_str(out, named ? ", " : step->identity ? "; blocked: " : "");
 		print_task(out, blocker->identity);
 		if (blocker->wait != WAIT_UNKNOWN)
 			output_printf(out, ", %s", state_name(blocker->wait));
 		output_char(out, ')');
 	}
-	if (named < step->blocker_count)
+	if (named < step->blocker_count && !step->identity)
 		output_printf(out, " and %u more", step->blocker_count - named);
 	if (!named && !step->identity)
 		output_char(out, '-');
@@ -126,7 +137,7 @@ static void print_step(struct output *out, const struct processes *processes,
 		print_task(out, step->identity);
 		output_char(out, ')');
 	}
-	print_blockers(out, step);
+	print_blockers(out, processes, step);
 	output_char(out, '\n');
 }
 
@@ -150,9 +161,11 @@ static void print_bar(struct output *out, const struct processes *processes,
 	memset(bar, ' ', sizeof(bar));
 	paint(bar, processes, row->sum.time, '-');
 	vec_for_each(step, &processes->steps) {
+		if (row->count > 1)
+			break;
 		if (step->process == row->first)
 			paint(bar, processes, step->time, '#');
-		for (u32 i = 0; !step->identity && i < MIN(step->blocker_count, MAX_BLOCKERS); i++)
+		for (u32 i = 0; !step->identity && is_involved(processes, step, i); i++)
 			if (step->blockers[i].process == row->first)
 				paint(bar, processes, interval_overlap(step->time, row->sum.time),
 				      '.');

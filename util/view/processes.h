@@ -10,8 +10,7 @@
 struct processes_options {
 	bool json;
 	bool quiet;
-	/* Of the wall time. Text folds smaller processes and omits shorter stretches. 0 shows all.
-	 */
+	/* Of the wall time. Text folds or omits what is smaller. 0 shows all. */
 	double min_percent;
 };
 

@@ -27,7 +27,7 @@ struct folder {
 	VEC(struct fold) folds;
 };
 
-/* Merely being there throughout, as an idle daemon is, counts for nothing. */
+/* Merely being there throughout counts for nothing. */
 static void weigh(struct folder *folder)
 {
 	const struct processes *processes = folder->processes;
@@ -41,8 +41,7 @@ static void weigh(struct folder *folder)
 	}
 	for (size_t i = processes->all.count; i--;) {
 		const struct process *process = &processes->all.items[i];
-		u64 wall_ns =
-			process->started_before && process->ended_after ? 0 : process->wall_ns;
+		u64 wall_ns = process_is_resident(process) ? 0 : process->wall_ns;
 
 		weights[i] = MAX(weights[i], MAX(wall_ns, process->total_cpu_ns));
 		if (process->parent != NO_ID)
@@ -123,15 +122,18 @@ static void fold_process(struct folder *folder, process_row_list *rows, u32 inde
 
 	if (fold->is_mixed)
 		fold = find_fold(folder, process, NULL);
-	if (fold->row_plus_1) {
-		add_to_row(&rows->items[fold->row_plus_1 - 1], process);
-	} else {
-		vec_push(rows, { *process, index, .count = 1 });
-		fold->row_plus_1 = (u32)rows->count;
-	}
 
-	struct process_row *row = &rows->items[fold->row_plus_1 - 1];
+	bool is_new = !fold->row_plus_1;
 
+	if (is_new)
+		fold->row_plus_1 = (u32)rows->count + 1;
+
+	struct process_row *row = vec_at_grown(rows, fold->row_plus_1 - 1);
+
+	if (is_new)
+		*row = (struct process_row){ *process, index, .count = 1 };
+	else
+		add_to_row(row, process);
 	row->hidden += process->descendants;
 	for (u32 i = 1; i <= process->descendants; i++)
 		row->sum.alone_ns += process[i].alone_ns;

@@ -69,8 +69,13 @@ struct processes {
 	struct arena arena;
 };
 
-/* The filter must be prepared, and `processes` zeroed. It needs processes_deinit even on failure.
- */
+/* It was there all the time, as an idle daemon is. */
+static inline bool process_is_resident(const struct process *process)
+{
+	return process->started_before && process->ended_after;
+}
+
+/* Takes a prepared filter. Zero `processes` beforehand, and deinit it even if this fails. */
 MUST_CHECK struct error *processes_read(struct processes *processes, struct session *session,
 					const struct filter *filter);
 void processes_deinit(struct processes *processes);
