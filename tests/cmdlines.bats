@@ -26,7 +26,7 @@ one_process() {
 
 # Each row's samples and command line.
 rows() { "$PERF" report --stdio -q -n -s cmdline -t '|' "$@" | cut -s -d '|' -f 2-; }
-shown() { "$PERF" report --stdio -q -s cmdline | squeeze | cut -d ' ' -f 2-; }
+shown() { "$PERF" report --stdio -q -s cmdline "$@" | squeeze | cut -d ' ' -f 2-; }
 record() { "$PERF" record -q -e cpu-clock -F 2000 "$@"; }
 # shellcheck disable=SC2016
 SPIN='i=0; while [ $i -lt 60000 ]; do i=$((i + 1)); done'
@@ -166,4 +166,9 @@ FAMILY=$'5|make -j2\n3|make -C sub\n2|missed'
 	[[ ! -e ran ]]
 	run -129 "$PERF" top -s cmdline
 	assert_contains "$output" "record --cmdlines"
+}
+
+@test "a recording of version 1 is read" {
+	assert_equal "$(shown -i "$ROOT/tests/data/labels-v1.data" -f -g none --no-children | sort -u)" \
+		"./waits thirds 20"
 }

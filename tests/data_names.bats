@@ -134,3 +134,15 @@ check_layouts() {
 	grep -q PERFDATA perf.data
 	assert_equal "$("$REFERENCE" script -i perf.data -F period | wc -l)" 7
 }
+
+@test "a recording of version 1 is read" {
+	cp "$ROOT/tests/data/labels-v1.data" perf.data
+	assert_equal "$(lock_names)" the_lock
+}
+
+@test "the recorder stores the name of a lock" {
+	cp "$WORKLOADS/waits" demo
+	"$PERF" record -q --off-cpu -o perf.data ./demo thirds 100
+	rm demo
+	assert_equal "$(lock_names)" the_lock
+}

@@ -207,3 +207,11 @@ browse() {
 	press q
 	ends_with_status 0
 }
+
+@test "a command line is shortened to its column, and keeps its file" {
+	# shellcheck disable=SC2016
+	echo 'i=0; while [ $i -lt 60000 ]; do i=$((i + 1)); done' >spin
+	"$PERF" record -q -e cpu-clock --cmdlines -o perf.data sh spin --option-{10..40} long.c -g
+	show "$PERF" report -s cmdline,dso
+	see 'sh spin [^|]*\.\.\. long\.c'
+}

@@ -80,11 +80,6 @@ const char *sheet_text(const struct sheet *sheet, const struct sort_key *key, u3
 
 	output_clear(scratch);
 	key->format(scratch, &subject);
-	if (sort_key_is_cmdline(key)) {
-		CLEANUP(output_deinit) struct output whole = output_take(scratch);
-
-		cmdline_shorten(scratch, output_string(&whole), CMDLINE_COLUMNS);
-	}
 	return output_string(scratch);
 }
 

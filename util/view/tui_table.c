@@ -28,7 +28,8 @@ static int column_width(const struct tui *tui, const struct sheet_column *column
 	vec_for_each(other, &sheet->columns)
 		left -= other->key ? GAP : other->width + GAP;
 	left /= 2 * (int)(sheet->keys.count - 1);
-	left = MAX(MIN(left, WIDEST_KEY), NARROWEST_KEY);
+	left = MAX(MIN(left, sort_key_is_cmdline(column->key) ? CMDLINE_COLUMNS : WIDEST_KEY),
+		   NARROWEST_KEY);
 	return MIN(column->width + 1, left);
 }
 
@@ -70,7 +71,12 @@ static void draw_row(const struct tui *tui, struct pen *pen, const struct outlin
 		u64 value = measure_value(table_cells(&sheet->table, line->row), column->measure);
 
 		output_clear(&name);
-		if (column->key)
+		if (column->key && sort_key_is_cmdline(column->key))
+			cmdline_shorten(&name, sheet_text(sheet, column->key, line->row, &scratch),
+					column == vec_last(&sheet->columns)
+						? (size_t)MAX(tui->terminal.width - pen->x, 0)
+						: (size_t)width);
+		else if (column->key)
 			name_collapse_templates(
 				&name, sheet_text(sheet, column->key, line->row, &scratch));
 		if (column == vec_last(&sheet->columns))
