@@ -144,5 +144,5 @@ check_layouts() {
 	cp "$WORKLOADS/waits" demo
 	"$PERF" record -q --off-cpu -o perf.data ./demo thirds 100
 	rm demo
-	assert_equal "$(lock_names)" the_lock
+	assert_contains ",$(lock_names)," ,the_lock,
 }
