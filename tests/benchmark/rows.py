@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from inputs import (DEEP, DWARF, FLAT, GARBAGE, INTERPRET, MESSAGING, PIPE, Input, prepared,
                     sample_count)
 from measure import REFERENCE, Settings, best_of_turns
-from workloads import interpreters, libraries, mixed_work, spinners
+from workloads import BUILT, interpreters, libraries, mixed_work, spinners
 
 # Two slowdowns that differ by less than this share are the same.
 SLOWDOWN_NOISE = 0.02
@@ -94,6 +94,22 @@ class Slowdown:
         return Result(f"{theirs / alone - 1:+.1%}", f"{ours / alone - 1:+.1%}",
                       f"{theirs / ours:.2f}x", f"no slower, within {SLOWDOWN_NOISE:.0%}",
                       ours <= theirs * (1 + SLOWDOWN_NOISE))
+
+
+@dataclass(frozen=True)
+class SwitchSlowdown:
+    """The same for 10,000 switches a second. Debian's perf has no --off-cpu without BPF."""
+    options: str
+    at_most: float
+    source = None
+
+    def run(self, settings: Settings) -> Result:
+        wrappers: list[list[str]] = [[], recorder(settings.perf, self.options)]
+        turns = [[float(settings.output([*wrapper, str(BUILT / "waits"), "switcher"]))
+                  for wrapper in wrappers] for _ in range(3 * settings.repeats)]
+        alone, ours = (min(times) for times in zip(*turns))
+        return Result("-", f"{ours / alone - 1:+.1%}", "-", f"under {self.at_most:+.0%}",
+                      ours < alone * (1 + self.at_most))
 
 
 @dataclass(frozen=True)
@@ -194,7 +210,8 @@ class Aftermath:
 REPORT = "report --stdio"
 REPORT_SELF = "report --stdio --no-children -g none"
 
-ROWS: dict[str, Speed | Relative | Slowdown | Losses | Bandwidth | FileSize | Aftermath] = {
+ROWS: dict[str, Speed | Relative | Slowdown | SwitchSlowdown | Losses | Bandwidth | FileSize
+           | Aftermath] = {
     "report-flat": Speed(REPORT, FLAT, times_faster=10, memory_share=1),
     "report-graph": Speed(REPORT, DEEP, faster_than=REPORT_SELF, under_mb=500),
     "report-self": Speed(REPORT_SELF, DEEP, times_faster=6, memory_share=0.5),
@@ -211,6 +228,7 @@ ROWS: dict[str, Speed | Relative | Slowdown | Losses | Bandwidth | FileSize | Af
     "record-slowdown-flat": Slowdown("-F 20000"),
     "record-slowdown-fp": Slowdown("-F 20000 --call-graph fp"),
     "record-slowdown-dwarf": Slowdown("--call-graph dwarf,32768"),
+    "record-slowdown-off-cpu": SwitchSlowdown("--off-cpu", at_most=0.1),
     "record-lost-flat": Losses("-F 20000", interpreters),
     "record-lost-fp": Losses("-F 20000 --call-graph fp", interpreters),
     "record-lost-dwarf": Losses("--call-graph dwarf,32768", spinners),

@@ -7,6 +7,7 @@
  *	switcher	10,000 switches a second around fixed work; prints the seconds it took
  *	kinds MS	main blocks for MS in each of several ways, in functions named in_*
  *	naps		100 sleeps of 4 ms
+ *	private		the same, in a process that is not dumpable
  *	deadlock	two threads wait for each other's mutex; prints a line as they begin to
  *	flood		50,000 round trips through a pair of pipes
  */
@@ -18,6 +19,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -281,10 +283,10 @@ FRAME void *releaser(void *unused)
 	return NULL;
 }
 
-#define WAY(name, call)       \
-	FRAME void name(void) \
-	{                     \
-		call;         \
+#define WAY(name, call)         \
+	FRAME void name(void)   \
+	{                       \
+		call;           \
 		NO_TAIL_CALL(); \
 	}
 
@@ -328,6 +330,12 @@ FRAME void naps(void)
 		nap();
 }
 
+FRAME void private_naps(void)
+{
+	prctl(PR_SET_DUMPABLE, 0);
+	naps();
+}
+
 FRAME void *rival(void *unused)
 {
 	pthread_mutex_lock(&the_lock);
@@ -358,7 +366,7 @@ int main(int argc, char **argv)
 		void (*run)(void);
 	} modes[] = { { "thirds", thirds },	{ "locks", locks }, { "server", server },
 		      { "switcher", switcher }, { "kinds", kinds }, { "naps", naps },
-		      { "deadlock", deadlock }, { "flood", flood } };
+		      { "deadlock", deadlock }, { "flood", flood }, { "private", private_naps } };
 
 	length_ms = argc > 2 ? strtol(argv[2], NULL, 10) : 1000;
 	check(!pipe(there) && !pipe(back) && !sem_init(&semaphore, 0, 0) &&
