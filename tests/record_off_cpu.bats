@@ -121,7 +121,7 @@ naps() {
 	assert_matches "$(samples_of_waits)" '^offcpu-waker .*pthread_mutex_unlock.* holder '
 	assert_matches "$(samples_of_waits)" '^offcpu-time [0-9]+ [0-9]+ 1 .* nap '
 	assert_equal "$("$PERF" evlist -i data | tail -n +2 | xargs)" "offcpu-time offcpu-waker"
-	assert_lacks "$(stacks data)" " __schedule "
+	assert_lacks "$(samples_of_waits)" " __schedule "
 }
 
 @test "--user-callchains leaves the kernel out of waits too" {
@@ -276,3 +276,13 @@ read_by_reference() {
 		assert_contains "$output" "cannot be used with $option"
 	done
 }
+
+ends_with_target() {
+	"$AS" "$WAITS" thirds 300 3>&- &
+	wait_until pgrep -P $! -x waits
+	record -p "$(pgrep -P $! -x waits)"
+	assert_between "$(waited sleep ' holder ')" 1 1300
+	assert_exact
+}
+
+@test "-p ends when its process does" { each_way ends_with_target; }

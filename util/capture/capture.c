@@ -36,7 +36,9 @@ static struct error *open_on_task(struct capture *capture, s32 tid, const number
 		/* A program may map its code on one CPU and run it on another. */
 		bool everywhere = !chosen->count || i == capture->tracker;
 
-		TRY(counters_open_group(&capture->counters, i, tid, everywhere ? online : chosen));
+		if (!event_watches_cpus(&events->items[i]))
+			TRY(counters_open_group(&capture->counters, i, tid,
+						everywhere ? online : chosen));
 	}
 	return NULL;
 }
@@ -87,12 +89,17 @@ static size_t choose_ring_size(const struct capture_options *options, size_t cpu
 static struct error *open_counters(struct capture *capture, const number_set *online,
 				   size_t ring_size)
 {
-	counters_init(&capture->counters, &capture->options->events);
+	struct event_list *events = &capture->options->events;
+
+	counters_init(&capture->counters, events);
 	TRY(target_has_tasks(&capture->options->target)
 		    ? attach(capture, online)
 		    : open_on_task(capture, capture->measured_pid ?: ALL_TASKS, online));
 	if (!capture->counters.all.count)
 		return error_new("the tasks to measure have already exited");
+	for (size_t i = capture->asked_events; i < events->count; i++)
+		if (event_watches_cpus(&events->items[i]))
+			TRY(counters_open_group(&capture->counters, i, ALL_TASKS, online));
 	return rings_map(&capture->rings, &capture->counters, ring_size);
 }
 
@@ -160,14 +167,14 @@ static struct error *describe_events(struct capture *capture)
 	vec_push(&recording->build_ids,
 		 { KERNEL_NAME, build_id_of_kernel(), PERF_RECORD_MISC_KERNEL });
 	vec_push(&recording->build_ids, { "[vdso]", build_id_of_vdso(), PERF_RECORD_MISC_USER });
-	vec_for_each(counter, &capture->counters.all)
-	{
+	vec_for_each(counter, &capture->counters.all) {
 		const struct event *event = &events[counter->event];
 
 		if (event->ring == RING_SAMPLES || event->ring == RING_TRACKER)
-			recording_add_id(recording,
-					 recording->events.items[event->is_helper ? 0 : counter->event],
-					 counter->id);
+			recording_add_id(
+				recording,
+				recording->events.items[event->is_helper ? 0 : counter->event],
+				counter->id);
 	}
 	return capture->options->off_cpu
 		       ? wait_plan_describe(&capture->waits, &capture->counters, recording)
@@ -231,7 +238,8 @@ struct error *capture_start(struct capture *capture)
 {
 	capture_enable(capture, true);
 	capture->waits.enabled_ns = clock_ns(capture->waits.clock);
-	capture->waits.start_ns = capture->waits.enabled_ns + MIN(capture->options->delay_ns, INT64_MAX);
+	capture->waits.start_ns =
+		capture->waits.enabled_ns + MIN(capture->options->delay_ns, INT64_MAX);
 	if (!capture->options->delay_ns)
 		capture_enable(capture, false);
 	return capture->workload.held ? workload_release(&capture->workload) : NULL;

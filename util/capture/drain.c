@@ -126,7 +126,8 @@ static bool wait_for_rings(struct drain *drain)
 			ring_watch_next(rings, &rings->all.items[i]);
 		drain->polls[i] =
 			(struct pollfd){ ring_poll_fd(rings, &rings->all.items[i]), POLLIN, 0 };
-		tasks_left |= drain->polls[i].fd >= 0;
+		tasks_left |=
+			drain->polls[i].fd >= 0 && rings->all.items[i].use != RING_WAIT_STACKS;
 	}
 	/* A command's counters hang up just before its exit status is there. */
 	if (!tasks_left && !drain->capture->measured_pid)
@@ -194,9 +195,11 @@ struct error *capture_run(struct capture *capture, struct capture_sink sink)
 	set_time_slice(SHORT_SLICE_NS);
 
 	/* It inherits the short slice. */
-	struct error *error = capture->options->off_cpu ? watcher_start(capture, &drain.watcher) : NULL;
+	struct error *error =
+		capture->options->off_cpu ? watcher_start(capture, &drain.watcher) : NULL;
 
-	while (!error && !drain.delivery.failed && !capture_take_signals(capture) && wait_for_rings(&drain))
+	while (!error && !drain.delivery.failed && !capture_take_signals(capture) &&
+	       wait_for_rings(&drain))
 		if (backlog_bytes(&drain.delivery.backlog) < MAX_BACKLOG_BYTES)
 			drain_rings(&drain);
 	if (drain.watcher)

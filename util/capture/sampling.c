@@ -12,6 +12,8 @@
 #include "util/unwind/unwind.h"
 
 #define DEFAULT_FREQUENCY_HZ 4000
+/* Leaves room, within a slowdown of 10%, for what the switches themselves cost. */
+#define OFF_CPU_FREQUENCY_HZ 1000
 #define DEFAULT_STACK_SIZE (32 << 10)
 /* About what a sample holds besides its copy of the stack. */
 #define SAMPLE_OVERHEAD 512
@@ -219,12 +221,15 @@ static void set_shared(struct capture_options *options, bool on_exec, u64 sample
 		attr->disabled = !event->group_position;
 		attr->enable_on_exec =
 			attr->disabled && on_exec && (!options->delay_ns || event->is_helper);
+		if (event_watches_cpus(event))
+			attr->enable_on_exec = attr->inherit = false;
 		if ((event - event->group_position)->sample_read)
 			set_leader_sampling(event);
 	}
 }
 
-struct error *sampling_configure(struct capture_options *options, bool on_exec, struct wait_plan *waits)
+struct error *sampling_configure(struct capture_options *options, bool on_exec,
+				 struct wait_plan *waits)
 {
 	struct event_list *events = &options->events;
 
@@ -235,7 +240,9 @@ struct error *sampling_configure(struct capture_options *options, bool on_exec, 
 		TRY(add_default_event(events));
 	TRY(event_list_assign_cgroups(events, &options->cgroups));
 
-	u64 frequency_hz = choose_frequency(options->frequency_hz);
+	u64 frequency_hz = choose_frequency(options->frequency_hz
+						    ?: options->off_cpu ? OFF_CPU_FREQUENCY_HZ
+									: 0);
 
 	vec_for_each(event, events) {
 		set_rate(event, options, frequency_hz);
@@ -243,7 +250,8 @@ struct error *sampling_configure(struct capture_options *options, bool on_exec, 
 	}
 	events->items[0].attr.context_switch = options->switch_events && !options->off_cpu;
 	if (options->off_cpu)
-		TRY(wait_plan_add_events(waits, options, options->stack_size ?: DEFAULT_STACK_SIZE));
+		TRY(wait_plan_add_events(waits, options,
+					 options->stack_size ?: DEFAULT_STACK_SIZE));
 
 	u64 sample_type = shared_sample_type(options);
 

@@ -10,7 +10,14 @@
  * Completes options->events, and adds as the last one the tracker, which reports names and maps.
  * With `on_exec`, the events start when their task calls exec. `waits` is filled in for --off-cpu.
  */
-MUST_CHECK struct error *sampling_configure(struct capture_options *options, bool on_exec, struct wait_plan *waits);
+MUST_CHECK struct error *sampling_configure(struct capture_options *options, bool on_exec,
+					    struct wait_plan *waits);
+
+/* A helper that sees whole CPUs, whatever the target is. */
+static inline bool event_watches_cpus(const struct event *event)
+{
+	return event->is_helper && event->cpu_wide_only;
+}
 
 bool sampling_copies_stacks(const struct capture_options *options);
 /*

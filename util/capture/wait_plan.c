@@ -1,5 +1,6 @@
 #include "util/capture/wait_plan.h"
 
+#include <sys/stat.h>
 #include <sys/utsname.h>
 
 #include "arch/arch.h"
@@ -13,9 +14,14 @@
 
 /* The kernel counts its ids up from 1, and never gets this far. */
 #define FIRST_MADE_ID (UINT64_C(1) << 48)
-#define SHARED_FIELDS \
-	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU)
+#define SHARED_FIELDS                                                                   \
+	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | \
+	 PERF_SAMPLE_CPU)
 #define STACK_FIELDS (PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER)
+/* PROC_PID_INIT_INO. Tracepoints give the tids of this namespace. */
+#define FIRST_PID_NAMESPACE 0xeffffffc
+/* FUTEX_WAIT and FUTEX_WAIT_BITSET, private or not, and by either clock. */
+#define NOT_FUTEX_WAITS "op != 0 && op != 128 && op != 9 && op != 137 && op != 265 && op != 393"
 #define WOKEN_FIELD " pid;\toffset:"
 
 static const char *host_machine(struct utsname *system)
@@ -27,10 +33,12 @@ static const char *host_machine(struct utsname *system)
 struct error *wait_plan_imply(struct capture_options *options)
 {
 	if (!unwind_register_mask(host_machine(&(struct utsname){})))
-		return error_new("--off-cpu needs to unwind stacks, and cannot on this architecture");
+		return error_new(
+			"--off-cpu needs to unwind stacks, and cannot on this architecture");
 	if (options->keep_stacks || options->kernel_chains_only)
-		return error_usage("--off-cpu stores unwound user stacks, and cannot be used with %s",
-				   options->keep_stacks ? "--keep-stacks" : "--kernel-callchains");
+		return error_usage(
+			"--off-cpu stores unwound user stacks, and cannot be used with %s",
+			options->keep_stacks ? "--keep-stacks" : "--kernel-callchains");
 	if (options->target.cpus.count)
 		return error_usage("--off-cpu follows threads from CPU to CPU, and cannot be used "
 				   "with -C");
@@ -78,7 +86,10 @@ static struct error *add_wakeups(struct wait_plan *plan, struct event_list *even
 {
 	AUTO_FREE char *root = NULL;
 	AUTO_FREE char *format = NULL;
+	struct stat namespace;
 
+	if (!stat("/proc/self/ns/pid", &namespace) && namespace.st_ino != FIRST_PID_NAMESPACE)
+		return error_new("their tids are those of another namespace");
 	TRY(tracefs_find(&root));
 	TRY(tracefs_read(root, "sched", "sched_waking", "format", &format));
 
@@ -89,13 +100,24 @@ static struct error *add_wakeups(struct wait_plan *plan, struct event_list *even
 	plan->woken_tid = (struct tracepoint_field){
 		.offset = (u32)strtoul(field + strlen(WOKEN_FIELD), NULL, 10), .size = sizeof(s32)
 	};
-	TRY(add_stack_helper(plan, events, "sched:sched_waking"));
-	vec_last(events)->attr.sample_type |= PERF_SAMPLE_RAW;
+	TRY(add_helper(events, "sched:sched_waking", RING_WAIT_STACKS));
+
+	struct event *wakeups = vec_last(events);
+
+	/* A timer or a device wakes a thread from wherever its interrupt happens to arrive. */
+	wakeups->cpu_wide_only = true;
+	wakeups->cgroup = NULL;
+	wakeups->attr.sample_type |= PERF_SAMPLE_RAW;
 	/* Root is not asked, since closing a tracepoint takes tens of milliseconds. */
-	if (!geteuid() || kernel_permits(vec_last(events)->attr))
-		return NULL;
-	events->count--;
-	return error_new("this user may not read tracepoints");
+	if (geteuid() && !kernel_permits(wakeups->attr)) {
+		events->count--;
+		return error_new("this user may not read tracepoints");
+	}
+	/* A stack at every wakeup would double the cost of a switch. */
+	TRY(add_stack_helper(plan, events, "syscalls:sys_enter_futex"));
+	vec_last(events)->filter = NOT_FUTEX_WAITS;
+	vec_last(events)->attr.exclude_callchain_kernel = true;
+	return NULL;
 }
 
 /* Without the names of the kernel's functions, a stack would not tell the system call. */
@@ -105,8 +127,8 @@ static bool may_sample_switches(void)
 	struct synthesis synthesis = { .records = output_for_memory(),
 				       .tracker = &(struct perf_event_attr){} };
 
-	return kernel_permits((struct perf_event_attr){ .type = PERF_TYPE_SOFTWARE,
-							.config = PERF_COUNT_SW_CONTEXT_SWITCHES }) &&
+	return kernel_permits((struct perf_event_attr){
+		       .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_CONTEXT_SWITCHES }) &&
 	       synthesize_kernel(&synthesis);
 }
 
@@ -118,7 +140,8 @@ struct error *wait_plan_add_events(struct wait_plan *plan, struct capture_option
 	*plan = (struct wait_plan){ .samples_stacks = may_sample_switches(),
 				    .follows_forks = target_is_cpu_wide(&options->target),
 				    .is_cgroup = options->cgroups.count,
-				    .user_frames_only = options->user_chains_only || options->all_user,
+				    .user_frames_only =
+					    options->user_chains_only || options->all_user,
 				    .stack_size = stack_size,
 				    .clock = options->clock,
 				    .first_helper = events->count };
@@ -131,7 +154,7 @@ struct error *wait_plan_add_events(struct wait_plan *plan, struct capture_option
 	struct error *error = add_wakeups(plan, events);
 
 	if (error)
-		log_debug("wakeups are not recorded: %s", error->message);
+		log_debug("wakeups or their stacks are not recorded: %s", error->message);
 	error_free(error);
 	return NULL;
 }
@@ -194,7 +217,9 @@ struct error *wait_plan_describe(struct wait_plan *plan, const struct counters *
 		if (event->ring != RING_WAIT_STACKS)
 			continue;
 		TRY(add_event(recording, event->attr, event->name,
-			      event->tracepoint ? &plan->wakeups : &plan->stacks));
+			      event->cpu_wide_only ? &plan->wakeups
+			      : event->tracepoint  ? &plan->futex_calls
+						   : &plan->stacks));
 		vec_for_each(counter, &counters->all)
 			if (counter->event == i)
 				recording_add_id(recording, *vec_last(&recording->events),

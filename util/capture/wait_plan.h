@@ -60,6 +60,7 @@ struct wait_plan {
 	const struct recorded_event *notes;
 	const struct recorded_event *stacks;
 	const struct recorded_event *wakeups;
+	const struct recorded_event *futex_calls;
 };
 
 /* Checks the options, and sets those that --off-cpu implies. */

@@ -33,6 +33,9 @@ struct waiter {
 	struct wait_cause cause;
 	/* Empty until it is caught. A sample gives it just before the wait begins. */
 	chain_buffer chain;
+	/* The futex that it last called on to wake others, and from where. */
+	u64 waking_futex;
+	chain_buffer waking_chain;
 };
 
 struct waits {
@@ -45,7 +48,6 @@ struct waits {
 	/* No switch record is missing from this time on. */
 	u64 trusted_ns;
 	bool ended;
-	chain_buffer waker_chain;
 	struct output made;
 	size_t taken;
 	struct decoder decoder;
@@ -65,16 +67,21 @@ struct waits *waits_create(const struct wait_plan *plan, struct tasks *tasks,
 	return waits;
 }
 
+static void free_chains(struct waiter *waiter)
+{
+	vec_deinit(&waiter->chain);
+	vec_deinit(&waiter->waking_chain);
+}
+
 void waits_destroy(struct waits *waits)
 {
 	if (!waits)
 		return;
 	vec_for_each(waiter, &waits->waiters)
-		vec_deinit(&waiter->chain);
+		free_chains(waiter);
 	vec_deinit(&waits->waiters);
 	intern_deinit(&waits->tids);
 	wait_frames_deinit(&waits->frames);
-	vec_deinit(&waits->waker_chain);
 	output_deinit(&waits->made);
 	decoder_deinit(&waits->decoder);
 	free(waits);
@@ -236,35 +243,49 @@ static void follow_stack(struct waits *waits, const struct record *sample)
 	unwind(waits, sample, &waiter->chain);
 }
 
-/* The thread that an interrupt finds on the CPU has no part in the wakeup. */
-static bool has_waker(struct waits *waits, const struct record *wakeup)
+static void follow_futex_call(struct waits *waits, const struct record *sample)
+{
+	const struct registers *registers = &sample->sample.extras.user_regs;
+	struct waiter *waker = meet(waits, sample->id.pid, sample->id.tid);
+	struct call call;
+
+	if (registers->abi != PERF_SAMPLE_REGS_ABI_64)
+		return;
+	call_read_arguments(&call, registers);
+	waker->waking_futex = call.arguments[0];
+	unwind(waits, sample, &waker->waking_chain);
+}
+
+static void write_waker(struct waits *waits, const struct waiter *woken,
+			const struct record *wakeup)
 {
 	const struct waiter *waker = find(waits, wakeup->id.tid);
+	u64 begin_ns = MAX(woken->begin_ns, waits->plan->start_ns);
 
-	return waker && waker->presence != EXITED && wakeup->sample.raw_size > FLAGS_OFFSET &&
-	       !(wakeup->sample.raw[FLAGS_OFFSET] & IN_INTERRUPT);
+	/* The thread that an interrupt finds on the CPU has no part in the wakeup. */
+	if (!waker || waker->presence == EXITED || wakeup->id.time_ns <= begin_ns ||
+	    wakeup->sample.raw[FLAGS_OFFSET] & IN_INTERRUPT)
+		return;
+	put_sample(waits,
+		   (struct made_sample){ waits->plan->waker, wakeup->id, woken->cause.futex,
+					 wakeup->id.time_ns - begin_ns, (u64)woken->tid },
+		   waker->waking_futex == woken->cause.futex ? &waker->waking_chain
+							     : &(chain_buffer){});
 }
 
 static void follow_wakeup(struct waits *waits, const struct record *wakeup)
 {
 	const struct wait_plan *plan = waits->plan;
-	s32 tid = (s32)tracepoint_read(&plan->woken_tid, wakeup->sample.raw, wakeup->sample.raw_size);
+	s32 tid =
+		(s32)tracepoint_read(&plan->woken_tid, wakeup->sample.raw, wakeup->sample.raw_size);
 	struct waiter *woken = find(waits, tid);
 	u64 time_ns = wakeup->id.time_ns;
 
 	if (!woken || woken->presence != OFF_CPU || woken->cause.kind == WAIT_CPU)
 		return;
 	write_wait(waits, woken, time_ns);
-
-	u64 begin_ns = MAX(woken->begin_ns, plan->start_ns);
-
-	if (woken->cause.futex && time_ns > begin_ns && has_waker(waits, wakeup)) {
-		unwind(waits, wakeup, &waits->waker_chain);
-		put_sample(waits,
-			   (struct made_sample){ plan->waker, wakeup->id, woken->cause.futex,
-						 time_ns - begin_ns, (u64)tid },
-			   &waits->waker_chain);
-	}
+	if (woken->cause.futex)
+		write_waker(waits, woken, wakeup);
 	woken->cause = (struct wait_cause){ WAIT_CPU, 0 };
 }
 
@@ -310,6 +331,8 @@ static void follow_hidden(struct waits *waits, const struct record *sample)
 		return;
 	else if (sample->event == plan->wakeups)
 		follow_wakeup(waits, sample);
+	else if (sample->event == plan->futex_calls)
+		follow_futex_call(waits, sample);
 	else if (sample->id.tid > 0)
 		follow_stack(waits, sample);
 }
@@ -331,7 +354,7 @@ static void follow_exit(struct waits *waits, const struct task_record *exit)
 	struct waiter *waiter = meet(waits, exit->pid, exit->tid);
 
 	reset(waiter, EXITED);
-	vec_deinit(&waiter->chain);
+	free_chains(waiter);
 }
 
 bool waits_follow(struct waits *waits, const struct record *record)
@@ -358,7 +381,8 @@ bool waits_follow(struct waits *waits, const struct record *record)
 	} else if (record->type == PERF_RECORD_EXIT) {
 		follow_exit(waits, &record->task);
 	} else if (record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC) {
-		/* Any thread that calls exec takes over the tid of the main one, which has exited. */
+		/* Any thread that calls exec takes over the tid of the main one, which has exited.
+		 */
 		reset(meet(waits, id->pid, id->tid), ON_CPU);
 	} else if (record->type == PERF_RECORD_LOST) {
 		distrust_until(waits, id->time_ns);
