@@ -214,6 +214,16 @@ stalls() { report --json --stalls "$@" | jq -c '.groups[] | [.kind, .stack, [.st
 	assert_equal "$(stalls)" '["running",["main"],[15]]'
 }
 
+@test "a very long run is judged by all its length" {
+	{
+		at 0 switch
+		at 1 sample period=1000 repeat=9000 "$(stack 0x1210)" | sed 's/ time=.*//'
+		at 2 sample period=1000 repeat=11000 "$(stack 0x1110)" | sed 's/ time=.*//'
+		at 30000 switch out
+	} | recording
+	assert_equal "$(stalls)" '["running",["spin","main"],[30]]'
+}
+
 @test "threads that keep preempting each other have no long run" {
 	local step
 

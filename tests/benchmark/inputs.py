@@ -1,4 +1,4 @@
-"""The recordings that both tools read. Debian's perf makes them, once, from real programs."""
+"""The recordings that both tools read. They are made once, from real programs."""
 import re
 import shlex
 import shutil
@@ -27,6 +27,8 @@ class Input:
     recorder: str
     # Shell commands, each repeated for that many seconds at full scale, or for 0 run once.
     phases: tuple[tuple[str, float], ...]
+    # Only our perf can record it.
+    is_ours: bool = False
 
 
 FLAT = Input("flat", "record -F 20000", ((f"g++ {COMPILE}", 35), (INTERPRET, 15)))
@@ -34,6 +36,9 @@ DEEP = Input("deep", "record -F 20000 -g", ((CHECK_TYPES, 45),))
 GARBAGE = Input("garbage", "record -F 20000 -g", ((f"clang++ {COMPILE}", 25),))
 DWARF = Input("dwarf", "record --call-graph dwarf",
               ((f"g++ {COMPILE}", 8), (f"python3.11-dbg {HERE}/interpret.py", 4.5)))
+WAITS = Input("waits", "record --off-cpu",
+              ((f"{REFERENCE} bench sched messaging -t -g 5 -l 3000", 0), (f"g++ {COMPILE}", 15)),
+              is_ours=True)
 # These two record the whole machine, so they are not kept.
 PIPE = Input("pipe", "sched record", ((f"{REFERENCE} bench sched pipe -l 300000", 0),))
 MESSAGING = Input("tasks", "sched record -m 64M",
@@ -54,8 +59,8 @@ def record(settings: Settings, source: Input, folder: Path) -> None:
         if seconds else f"{command}; "
         for command, seconds in source.phases) + "true"
     data = scratch / "perf.data"
-    settings.output([REFERENCE, *source.recorder.split(), "-N", "-o", str(data), "--",
-                     "sh", "-c", script])
+    settings.output([settings.perf if source.is_ours else REFERENCE, *source.recorder.split(),
+                     "-N", "-o", str(data), "--", "sh", "-c", script])
     tasks = settings.output([REFERENCE, "script", "-i", str(data), "-G", "-F", "comm,pid"])
     for pid in set(re.findall(r"\bnode +(\d+)", tasks)):
         if (jit_map := Path(f"/tmp/perf-{pid}.map")).exists():

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass
 
-from inputs import (DEEP, DWARF, FLAT, GARBAGE, INTERPRET, MESSAGING, PIPE, Input, prepared,
-                    sample_count)
+from inputs import (DEEP, DWARF, FLAT, GARBAGE, INTERPRET, MESSAGING, PIPE, WAITS, Input,
+                    prepared, sample_count)
 from measure import REFERENCE, Settings, best_of_turns
 from workloads import BUILT, interpreters, libraries, mixed_work, spinners
 
@@ -217,6 +217,8 @@ ROWS: dict[str, Speed | Relative | Slowdown | SwitchSlowdown | Losses | Bandwidt
     "report-self": Speed(REPORT_SELF, DEEP, times_faster=6, memory_share=0.5),
     "report-garbage": Speed(REPORT, GARBAGE),
     "report-dwarf": Speed(f"{REPORT} --no-inline", DWARF, times_faster=15, under_mb=150),
+    **{f"report-{view}": Relative(f"{REPORT} --{view}", REPORT, WAITS, at_most=2)
+       for view in ("wall", "locks", "stalls", "latency", "processes")},
     "script-flat": Speed("script", FLAT, times_faster=6),
     "script-graph": Speed("script", DEEP, times_faster=10, memory_share=0.5),
     "script-dwarf": Speed("script", DWARF, times_faster=3, theirs="script --no-inline"),

@@ -146,13 +146,16 @@ static void gather_sites(const struct lock_reader *reader)
 		    (locks->idle.is_idle[site->thread] && site->state != WAIT_LOCK))
 			continue;
 
-		u32 stack = intern(&stacks, (u64)site->lock << 32 | node);
+		/* 1 + the stack's index in its list. A waiter's and a waker's are in different
+		 * trees. */
+		u32 *place = vec_at_grown(&places, intern(&stacks, (u64)site->lock << 32 | node));
 
-		if (stack == places.count) {
-			vec_push(&places, (u32)list->count);
-			vec_push(list, { .node = node });
-		}
-		add_waits(&list->items[places.items[stack]].waits, reader->sums.items[id]);
+		*place = *place ?: (u32)list->count + 1;
+
+		struct lock_stack *stack = vec_at_grown(list, *place - 1);
+
+		stack->node = node;
+		add_waits(&stack->waits, reader->sums.items[id]);
 		if (is_wakeup)
 			continue;
 

@@ -9,6 +9,8 @@
  */
 #define SHORT_SLICE_NS (100 * NSEC_PER_USEC)
 #define SHORT_SLICES 3
+/* A longer run keeps every second sample, then every fourth, and so on. */
+#define MAX_RUN_SAMPLES 8192
 
 struct watch {
 	/* The present run: 0 if there is none. Its end is that of its last slice so far. */
@@ -17,6 +19,8 @@ struct watch {
 	u32 short_slices;
 	bool is_selected;
 	VEC(struct tip) samples;
+	u64 samples_seen;
+	u32 halvings;
 	/* 1 + the index of the thread's last stall that was a wait. */
 	size_t last_wait;
 };
@@ -37,8 +41,8 @@ static void end_run(struct stall_reader *reader, const struct thread *thread, st
 		vec_for_each(sample, &watch->samples)
 			counter_keep(reader->counter, *sample);
 	}
-	watch->start_ns = watch->end_ns = watch->samples.count = watch->short_slices = 0;
-	watch->is_selected = false;
+	watch->samples.count = 0;
+	*watch = (struct watch){ .samples = watch->samples, .last_wait = watch->last_wait };
 }
 
 static bool is_selected(const struct stall_reader *reader, const struct span *span)
@@ -89,6 +93,22 @@ static void add_wait(struct stall_reader *reader, const struct record *sample,
 	watch->last_wait = stalls->all.count;
 }
 
+static void add_sample(struct stall_reader *reader, const struct thread *thread,
+		       const struct record *sample)
+{
+	struct watch *watch = vec_at_grown(&reader->watches, thread->index);
+
+	if (watch->samples_seen++ % (UINT64_C(1) << watch->halvings))
+		return;
+	vec_push(&watch->samples, counter_locate(reader->counter, sample));
+	if (watch->samples.count < MAX_RUN_SAMPLES)
+		return;
+	watch->halvings++;
+	watch->samples.count /= 2;
+	for (size_t i = 0; i < watch->samples.count; i++)
+		watch->samples.items[i] = watch->samples.items[2 * i];
+}
+
 static void follow(struct stall_reader *reader, struct activity *activity,
 		   const struct record *record)
 {
@@ -101,10 +121,7 @@ static void follow(struct stall_reader *reader, struct activity *activity,
 			add_wait(reader, record, &span);
 	} else if (record->type == PERF_RECORD_SAMPLE && attr_follows_time(&record->event->attr) &&
 		   record->id.tid > 0) {
-		struct watch *watch =
-			vec_at_grown(&reader->watches, activity->session->thread->index);
-
-		vec_push(&watch->samples, counter_locate(reader->counter, record));
+		add_sample(reader, activity->session->thread, record);
 	}
 }
 
