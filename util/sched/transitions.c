@@ -25,27 +25,11 @@ static ALWAYS_INLINE bool spans_loss(struct sched *sched, const struct work_atom
 		sched_tasks_cpu(&sched->tasks, cpu)->last_loss > atom->losses);
 }
 
-/* The part of a stretch on a CPU that the filter keeps. */
-static u64 filtered_length(const struct filter *filter, u32 cpu, u64 start_ns, u64 end_ns)
-{
-	u64 length_ns = 0;
-
-	if (!filter_keeps_cpu(filter, cpu))
-		return 0;
-	vec_for_each(range, &filter->ranges) {
-		u64 from_ns = MAX(start_ns, range->first_ns);
-		u64 to_ns = MIN(end_ns, range->last_ns);
-
-		length_ns += from_ns < to_ns ? to_ns - from_ns : 0;
-	}
-	return filter->ranges.count ? MIN(length_ns, end_ns - start_ns) : end_ns - start_ns;
-}
-
 static ALWAYS_INLINE u64 selected_length(const struct filter *filter, u32 cpu, u64 start_ns,
 					 u64 end_ns)
 {
 	return UNLIKELY(filter->cpus.count | filter->ranges.count)
-		       ? filtered_length(filter, cpu, start_ns, end_ns)
+		       ? filter_kept_ns(filter, start_ns, end_ns, cpu)
 		       : end_ns - start_ns;
 }
 
