@@ -313,7 +313,8 @@ struct error *changes_find(changes_list *list, const struct costs *costs,
 	vec_for_each(event, &costs->events) {
 		if (event->run_count == costs_run_count(costs))
 			vec_push(list, { event, costs->run_counts,
-					 choice_or(options->absolute, event->counts_work),
+					 choice_or(options->absolute,
+						   event->counts_work || event->is_wait),
 					 .common_ratio = 1 });
 		else
 			log_warning("only %u of the %u recordings have samples of %s to compare",

@@ -26,8 +26,8 @@ static struct costed_event describe_event(struct costs *costs, const struct chan
 
 	return (struct costed_event){
 		.name = strings_text(&costs->texts, strings_intern(&costs->texts, channel->name)),
-		.is_time = software &&
-			   (code == PERF_COUNT_SW_CPU_CLOCK || code == PERF_COUNT_SW_TASK_CLOCK),
+		.is_time = channel_counts_time(channel),
+		.is_wait = event_role(channel->event) != ROLE_RUN && channel_counts_time(channel),
 		.counts_work = software ? code == PERF_COUNT_SW_PAGE_FAULTS
 					: attr->type == PERF_TYPE_HARDWARE &&
 						  (code == PERF_COUNT_HW_INSTRUCTIONS ||

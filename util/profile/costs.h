@@ -48,6 +48,8 @@ struct costed_event {
 	bool counts_work;
 	/* Its periods are in nanoseconds. */
 	bool is_time;
+	/* Time off a CPU. A faster machine sleeps just as long. */
+	bool is_wait;
 	/* The runs that have samples of it, and 1 + the last of them. */
 	u32 run_count;
 	u32 last_run;
