@@ -162,10 +162,12 @@ static void choose_chains(struct report_command *command, const struct input *in
 		      !(command->profile.detail & DETAIL_BRANCH);
 	/* The rows are threads, each with the one tree of its states and their stacks. */
 	bool by_thread = command->weighing.wall && !(command->profile.detail & DETAIL_SYMBOL);
+	/* A wait is under the code that the filter names, and hardly ever in it. */
+	bool by_code = command->input.filter.symbols.count || command->input.filter.dsos.count;
 
 	if (by_thread && report->graph.caller_first == CHOICE_AUTO)
 		report->graph.caller_first = CHOICE_YES;
-	report->table.children = chains && choice_or(command->children, !by_thread);
+	report->table.children = chains && choice_or(command->children, !by_thread || by_code);
 	if (!chains)
 		report->graph.style = GRAPH_NONE;
 	if (report->graph.style != GRAPH_NONE)

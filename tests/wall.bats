@@ -178,6 +178,34 @@ main"
 		"50.000 50.000 1 1 condition 0x8000 in demo:10"
 }
 
+@test "a filter on code keeps the waits that it calls" {
+	thirds
+	assert_equal "$(rows --locks -g none -S main)" "30.000 30.000 1 1 lock 0x5000 in demo:10"
+	assert_equal "$(rows --locks -g none -S spin)" ""
+	assert_equal "$(report --stalls --json -S main | jq '.groups | length')" 3
+	assert_equal "$(folded --wall -S main)" "$(folded --wall)"
+	assert_equal "$(rows --wall -g none -S main)" "100.00% 0.00% demo"
+}
+
+@test "idle threads stay out of the whole under a filter" {
+	thirds
+	assert_equal "$(rows --wall -g none --tid 10)" "100.00% demo"
+	assert_equal "$(rows --wall -g none -c demo)" "100.00% demo"
+}
+
+@test "locks say so when nothing tells who ended the waits" {
+	thirds
+	assert_contains "$(report --locks)" "No wakeups were recorded"
+	two_locks
+	[[ $(report --locks) != *"No wakeups"* ]]
+}
+
+@test "diff takes waits as time that does not scale with the machine" {
+	thirds
+	assert_equal "$("$PERF" diff --json --symfs root perf.data perf.data |
+		jq -c '[.events[] | select(.event == "offcpu-time") | .unit, .absolute]')" '["ns",true]'
+}
+
 stalls() { report --json --stalls "$@" | jq -c '.groups[] | [.kind, .stack, [.stalls[].length_ns / 1e6]]'; }
 
 @test "stalls are the long waits and runs, with repeats grouped" {

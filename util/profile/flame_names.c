@@ -49,7 +49,8 @@ static u32 name_frame(struct namer *namer, const struct profile *profile, const 
 		return find_name(namer, TRUNCATED_NAME, "", FLAME_TRUNCATED);
 	if (object_is_marker(frame->object))
 		return find_name(namer, frame->object->spec.path, "",
-				 state_of_marker(frame->object->spec.path) == STATE_RUNNING
+				 state_of_marker(frame->object->spec.path) == STATE_RUNNING ||
+						 !strcmp(frame->object->spec.path, UNSAMPLED_NAME)
 					 ? FLAME_THREAD
 					 : FLAME_BLOCKED);
 

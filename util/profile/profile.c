@@ -100,12 +100,35 @@ u32 profile_own_frame(const struct profile *profile, u32 id)
 				return tree->frames[at - 1];
 }
 
+bool profile_keeps_any_frame(const struct profile *profile, u32 id)
+{
+	const struct filter *filter = profile->options.filter;
+	const struct stack_tree *tree = &profile->tree;
+
+	if (!filter->dsos.count && !filter->symbols.count)
+		return true;
+	for (; id != NO_ID; id = tree->nodes[id].parent) {
+		const struct stack_node *node = &tree->nodes[id];
+
+		for (u32 i = 0; i < node->length; i++) {
+			const struct frame *frame =
+				&profile->frames.items[tree->frames[node->start + i]];
+
+			if (filter_keeps_code(filter, frame->object, frame->name))
+				return true;
+		}
+	}
+	return false;
+}
+
 bool profile_keeps_stack(const struct profile *profile, u32 node)
 {
 	const struct filter *filter = profile->options.filter;
 
 	if (!stack_tree_self(&profile->tree, node).samples)
 		return false;
+	if (profile->channels.is_wall)
+		return profile_keeps_any_frame(profile, node);
 	if (!filter->dsos.count && !filter->symbols.count)
 		return true;
 

@@ -106,6 +106,8 @@ u32 profile_own_frame(const struct profile *profile, u32 id);
 
 /* Whether samples end at a node, in code that the filter keeps. */
 bool profile_keeps_stack(const struct profile *profile, u32 node);
+/* The rule for waits, whose innermost frames are the C library's or the kernel's, whoever waits. */
+bool profile_keeps_any_frame(const struct profile *profile, u32 id);
 
 /* The first channel with samples, of that name unless it is NULL. Modifiers may be left out. */
 MUST_CHECK struct error *profile_choose_channel(const struct profile *profile, const char *name,

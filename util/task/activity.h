@@ -8,6 +8,9 @@
 #include "util/data/off_cpu.h"
 #include "util/task/session.h"
 
+/* The stack of running time that no sample stands for. */
+#define UNSAMPLED_NAME "[not sampled]"
+
 /* A thread's state is a wait_kind, or this. */
 #define STATE_RUNNING WAIT_KINDS
 #define STATE_COUNT (WAIT_KINDS + 1)

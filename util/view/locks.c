@@ -57,7 +57,8 @@ static void print_comments(struct output *out, const struct locks *locks)
 		return;
 	}
 	if (!locks->has_wakers)
-		output_str(out, "# To see who ended the waits, record as root\n");
+		output_str(out,
+			   "# No wakeups were recorded; it takes root to see who ends a wait\n");
 	output_str(out, "#\n# Total (ms)  Longest (ms)     Waits  Threads  Kind       Lock\n");
 }
 

@@ -91,6 +91,7 @@ static void follow(struct lock_reader *reader, struct sample_counter *counter,
 	} else if (record->type == PERF_RECORD_SAMPLE && event_role(record->event) == ROLE_WAKER) {
 		u64 start_ns = record->id.time_ns - MIN(sample->period, record->id.time_ns);
 
+		reader->locks->has_wakers = true;
 		span = (struct span){ tasks_thread(tasks, -1, (s32)sample->extras.weight),
 				      STATE_RUNNING,
 				      record->id.cpu,
@@ -117,8 +118,6 @@ static struct error *read_sites(void *context, struct sample_counter *counter)
 			break;
 		follow(reader, counter, &activity, record);
 	}
-	vec_for_each(event, &session->recording->events)
-		reader->locks->has_wakers |= event_role(*event) == ROLE_WAKER;
 	reader->locks->idle =
 		idle_threads_find(&activity, counter->profile->options.filter, reader->keep_idle);
 	return NULL;

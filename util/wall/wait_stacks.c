@@ -18,5 +18,5 @@ u32 kept_node(const struct profile *profile, u32 tip)
 {
 	u32 node = profile->node_of_tip.items[tip];
 
-	return node != NO_ID && profile_keeps_stack(profile, node) ? node : NO_ID;
+	return node != NO_ID && profile_keeps_any_frame(profile, node) ? node : NO_ID;
 }

@@ -136,14 +136,21 @@ static void finish(struct wall_reader *reader, bool keep_idle)
 
 	CLEANUP(idle_threads_deinit)
 	struct idle_threads idle = idle_threads_find(&reader->activity, reader->filter, keep_idle);
+	/* A filter's shares are of the same whole as without it. */
+	CLEANUP(idle_threads_deinit)
+	struct idle_threads unfiltered =
+		idle_threads_find(&reader->activity, &(struct filter){}, keep_idle);
+	const struct tasks *tasks = &profile->session->tasks;
 	struct channel *channel = profile->channels.all.items;
 
 	for (size_t i = 0; i < reader->accounts.count; i++) {
 		struct account *account = &reader->accounts.items[i];
+		const struct thread *thread = tasks->threads.items[i];
 
 		if (account->owed_ns)
-			add_unsampled(reader, profile->session->tasks.threads.items[i], account,
-				      account->owed_ns);
+			add_unsampled(reader, thread, account, account->owed_ns);
+		if (!filter_keeps_task(reader->filter, &tasks->identities.items[thread->identity]))
+			idle.is_idle[i] = unfiltered.is_idle[i];
 		if (!idle.is_idle[i] || !account->added.period)
 			continue;
 		channel->idle_threads++;

@@ -10,8 +10,6 @@
 
 #include "util/profile/profile.h"
 
-#define UNSAMPLED_NAME "[not sampled]"
-
 struct weighing {
 	bool wall;
 	bool latency;
