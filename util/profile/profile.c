@@ -34,6 +34,8 @@ void profile_finish(struct profile *profile, struct sample_counter *counter)
 			: NULL;
 
 	stack_tree_init(&profile->tree, stacks, runs, wanted, node_of_stack);
+	if (!node_of_stack)
+		return;
 	vec_for_each(stack, &counter->builder.stack_of_tip)
 		vec_push(&profile->node_of_tip, node_of_stack[*stack]);
 	if (profile->options.detail & DETAIL_TIME)
