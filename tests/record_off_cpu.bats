@@ -224,6 +224,22 @@ flooded() {
 
 @test "a flood of switches may cost stacks, but no time" { each_way flooded; }
 
+among_floods() {
+	record "$WAITS" server
+	assert_between "$(waited sleep ' slow_sleep serve ')" 39 400
+}
+
+@test "a long wait among thousands of short ones has its stack" { each_way among_floods; }
+
+@test "--all-waits gives short waits their stacks too, and needs privilege" {
+	need_root
+	need_paranoid_2
+	AS=as_root record --all-waits "$WAITS" switcher
+	assert_between "$(samples_of_waits | grep -c ' receive_byte echo ')" 4000 20000
+	run -1 as_user "$PERF" record --all-waits -o other true
+	assert_contains "$output" perf_event_paranoid=1
+}
+
 lossy() {
 	"$AS" "$PERF" record --off-cpu -m 4 --call-graph dwarf,1024 -F 4000 -o data \
 		sh -c 'echo $PPID >recorder; sleep 0.1; kill -STOP $PPID; "$0" 1500; kill -CONT $PPID' \

@@ -214,6 +214,7 @@ const struct option_spec capture_option_table[] = {
 	OPT_FLAG(0, "switch-events", switch_events, "record context switches"),
 	OPT_FLAG(0, "latency", switch_events, "the same as --switch-events"),
 	OPT_FLAG(0, "off-cpu", off_cpu, "also record where and why threads wait; implies -g"),
+	OPT_FLAG(0, "all-waits", all_waits, "--off-cpu, sampling every switch whatever it costs"),
 	OPT_ACTION('k', "clockid", ARG_REQUIRED, "clock", set_clock,
 		   "time samples by mono, raw, real, boot or tai"),
 	OPT_CALL('D', "delay", ARG_REQUIRED, "ms", delay_ns, option_set_milliseconds,

@@ -41,6 +41,7 @@ struct capture_options {
 	bool raw_samples;
 	bool switch_events;
 	bool off_cpu;
+	bool all_waits;
 	enum choice inherit;
 	bool use_clock;
 	s32 clock;

@@ -31,6 +31,12 @@ static inline struct origin record_origin(const struct perf_event_header *record
 				has_id ? *(is_sample ? body : end - 1) : 0 };
 }
 
+/* For a record other than a sample, where records have both a CPU and an id. */
+static inline u32 trailer_cpu(const struct perf_event_header *record)
+{
+	return *(const unaligned_u32 *)((const u8 *)record + record->size - 2 * sizeof(u64));
+}
+
 /* The trailer of a record of our own making. */
 static inline void put_origin(struct output *out, struct origin origin, u64 sample_type)
 {

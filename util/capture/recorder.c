@@ -165,11 +165,17 @@ static void add_waits(struct capture_totals *totals, const struct wait_totals *w
 	totals->first_sample_ns = MIN(totals->first_sample_ns ?: UINT64_MAX, waits->first_sample_ns);
 	totals->last_sample_ns = MAX(totals->last_sample_ns, waits->last_sample_ns);
 	totals->samples += waits->samples;
-	/* A thread that is exiting has no stack to give. */
-	if (waits->sampled_switches && waits->sampled_switches < waits->switches / 10 * 9)
-		log_warning("threads switched too often for all their stacks to be kept: %.0f%% of the "
-			    "waits have only their length",
-			    100 - 100.0 * (double)waits->sampled_switches / (double)waits->switches);
+}
+
+static void tell_unsampled(const struct wait_plan *plan, const struct wait_totals *waits)
+{
+	u64 missed = waits->switches - waits->sampled_switches;
+
+	if (plan->samples_stacks && missed > waits->switches / 10)
+		log_info("%.0f%% of the switches came too fast to be sampled, so short waits may have no "
+			 "stack; %s",
+			 100.0 * (double)missed / (double)waits->switches,
+			 plan->limits_cost ? "--all-waits samples them, at a cost" : "enlarge the ring buffers with -m");
 }
 
 static struct error *finish_file(struct recorder *recorder, struct capture_totals *totals)
@@ -229,6 +235,8 @@ struct error *recorder_run(struct recorder_options *options, char **command)
 	TRY(error_context(capture_run(&capture, (struct capture_sink){ write_batch, &recorder })
 				  ?: finish_file(&recorder, &capture.totals),
 			  "the recording ends early"));
+	if (recorder.stage.waits)
+		tell_unsampled(&capture.waits, waits_totals(recorder.stage.waits));
 	tell_result(&capture, &recorder.writer);
 	return capture.status ? error_status(capture.status) : NULL;
 }

@@ -234,6 +234,7 @@ struct error *sampling_configure(struct capture_options *options, bool on_exec,
 	struct event_list *events = &options->events;
 
 	TRY(check_options(options));
+	options->off_cpu |= options->all_waits;
 	if (options->off_cpu)
 		TRY(wait_plan_imply(options));
 	if (!events->count)

@@ -147,8 +147,14 @@ struct error *wait_plan_add_events(struct wait_plan *plan, struct capture_option
 				    .first_helper = events->count };
 	/* The user's first event may count on only some CPUs. */
 	TRY(add_helper(events, "dummy:u", RING_SAMPLES));
+	plan->limits_cost = plan->samples_stacks && !options->all_waits;
+	if (!plan->samples_stacks && options->all_waits)
+		return error_new("--all-waits samples the kernel, which this user may not measure\n"
+				 "Allow it with: sudo sysctl kernel.perf_event_paranoid=1");
+	if (!options->all_waits)
+		TRY(add_helper(events, "dummy:u", RING_BELL));
 	if (!plan->samples_stacks)
-		return add_helper(events, "dummy:u", RING_BELL);
+		return NULL;
 	TRY(add_stack_helper(plan, events, "context-switches"));
 
 	struct error *error = add_wakeups(plan, events);

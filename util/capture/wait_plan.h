@@ -40,6 +40,8 @@ struct user_stack {
 struct wait_plan {
 	/* Otherwise the watcher looks for them. */
 	bool samples_stacks;
+	/* It also does so while switches come too fast to sample cheaply. */
+	bool limits_cost;
 	/* Every thread that a measured one makes is measured too. */
 	bool follows_forks;
 	bool is_cgroup;

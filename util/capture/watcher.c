@@ -10,6 +10,7 @@
 #include "util/base/clock.h"
 #include "util/capture/blocked.h"
 #include "util/capture/raw_stacks.h"
+#include "util/capture/switch_rate.h"
 
 #define TICK_MS 2
 /* Where we take the CPU from a measured thread, whose switches would ring the bell for ever. */
@@ -49,6 +50,8 @@ struct watcher {
 	struct output peeked;
 	u8 *stack;
 	bool has_warned;
+	/* The events that sample switches and wakeups are on. */
+	bool is_sampling;
 	/* It has just taken the CPU from a measured thread. */
 	bool shares_cpu;
 
@@ -60,6 +63,7 @@ struct watcher {
 	struct output notes;
 	u64 last_tick_ns;
 	bool saw_blocking;
+	struct switch_rate rate;
 	/* During a drain: 0, or when a ring filled up. */
 	u64 gap_ns;
 };
@@ -92,6 +96,12 @@ static void doubt(struct watcher *watcher, struct watched *thread)
 	enqueue(watcher, thread, 1);
 }
 
+/* Whether the stacks of waits are left to us. */
+static bool must_look(const struct watcher *watcher)
+{
+	return !watcher->plan->samples_stacks || watcher->rate.is_high;
+}
+
 static void follow_switch(struct watcher *watcher, const struct perf_event_header *record)
 {
 	struct origin origin = record_origin(record, watcher->plan->notes->attr.sample_type);
@@ -108,7 +118,9 @@ static void follow_switch(struct watcher *watcher, const struct perf_event_heade
 	thread->switch_ns = origin.time_ns;
 	thread->is_gone = thread->is_doubted = false;
 	thread->looks_left = 0;
-	if (blocks && !watcher->plan->samples_stacks) {
+	if (is_out)
+		switch_rate_count(&watcher->rate, trailer_cpu(record));
+	if (blocks && must_look(watcher)) {
 		watcher->saw_blocking = true;
 		enqueue(watcher, thread, LOOKS_PER_WAIT);
 	}
@@ -188,6 +200,8 @@ void watcher_end_drain(struct watcher *watcher, struct output *records)
 				doubt(watcher, thread);
 		eventfd_write(watcher->event_fd, 1);
 	}
+	if (watcher->plan->limits_cost && switch_rate_update(&watcher->rate, now_ns(watcher)))
+		eventfd_write(watcher->event_fd, 1);
 	output_bytes(records, watcher->notes.start, output_size(&watcher->notes));
 	output_clear(&watcher->notes);
 	pthread_mutex_unlock(&watcher->lock);
@@ -198,9 +212,9 @@ static bool read_ahead(struct watcher *watcher)
 {
 	u32 own_cpu = (u32)sched_getcpu();
 
-	if (watcher->plan->samples_stacks)
-		return false;
 	watcher->shares_cpu = false;
+	if (watcher->is_sampling)
+		return false;
 	pthread_mutex_lock(&watcher->lock);
 	for (size_t i = 0; i < watcher->rings.count; i++) {
 		const struct ring *ring = &watcher->rings.items[i];
@@ -344,6 +358,24 @@ static void list_present_threads(struct watcher *watcher)
 	}
 }
 
+/* Starts or stops the sampling of switches, as their rate asks. */
+static void follow_rate(struct watcher *watcher)
+{
+	const struct counters *counters = &watcher->capture->counters;
+
+	pthread_mutex_lock(&watcher->lock);
+
+	bool should_sample = !must_look(watcher);
+
+	pthread_mutex_unlock(&watcher->lock);
+	if (should_sample == watcher->is_sampling)
+		return;
+	watcher->is_sampling = should_sample;
+	vec_for_each(counter, &counters->all)
+		if (counters->events->items[counter->event].ring == RING_WAIT_STACKS)
+			(should_sample ? counter_enable : counter_disable)(counter);
+}
+
 static void *watch(void *context)
 {
 	struct watcher *watcher = context;
@@ -352,12 +384,13 @@ static void *watch(void *context)
 	for (bool is_busy = false; !watcher->stopping;) {
 		pause_bells(watcher, true);
 		do {
+			follow_rate(watcher);
 			is_busy = read_ahead(watcher);
 			is_busy |= look_at_queue(watcher);
 			if (is_busy || watcher->shares_cpu)
 				sleep_for(watcher, is_busy ? TICK_MS : SHARED_CPU_TICK_MS);
 		} while ((is_busy || watcher->shares_cpu) && !watcher->stopping);
-		pause_bells(watcher, false);
+		pause_bells(watcher, watcher->is_sampling);
 		if (!read_ahead(watcher) && !watcher->stopping)
 			sleep_for(watcher, -1);
 	}
@@ -378,7 +411,9 @@ struct error *watcher_start(const struct capture *capture, struct watcher **star
 				     .event_fd = event_fd,
 				     .peeked = output_for_memory(),
 				     .stack = xcalloc(capture->waits.stack_size, 1),
-				     .lock = PTHREAD_MUTEX_INITIALIZER,
+				     .is_sampling = capture->waits.samples_stacks,
+.rate.since_ns = capture->waits.enabled_ns,
+.lock = PTHREAD_MUTEX_INITIALIZER,
 				     .notes = output_for_memory(),
 				     .last_tick_ns = capture->waits.enabled_ns };
 	vec_for_each(ring, &capture->rings.all)
@@ -413,6 +448,7 @@ void watcher_destroy(struct watcher *watcher)
 	intern_deinit(&watcher->tids);
 	vec_deinit(&watcher->threads);
 	vec_deinit(&watcher->queue);
+	vec_deinit(&watcher->rate.counts);
 	output_deinit(&watcher->notes);
 	free(watcher);
 }
