@@ -74,9 +74,11 @@ enum look blocked_read_stack(s32 pid, s32 tid, struct call *call, struct user_st
 	stack->sp = words[count - 2];
 	stack->ip = words[count - 1];
 
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr): the address is another process's. */
+	struct iovec from = { (void *)(uintptr_t)stack->sp, stack->size };
 	/* It copies up to the first page that is not mapped. */
-	ssize_t size = process_vm_readv(tid, &(struct iovec){ buffer, stack->size }, 1,
-					&(struct iovec){ (void *)(uintptr_t)stack->sp, stack->size }, 1, 0);
+	ssize_t size =
+		process_vm_readv(tid, &(struct iovec){ buffer, stack->size }, 1, &from, 1, 0);
 
 	stack->bytes = buffer;
 	stack->size = (size_t)MAX(size, 0) / sizeof(u64) * sizeof(u64);
@@ -88,13 +90,16 @@ void blocked_explain_refusal(s32 pid)
 	s64 scope = kernel_setting("yama/ptrace_scope", 0);
 
 	if (scope)
-		log_warning("the waits of process %d have no stacks, because kernel.yama.ptrace_scope "
-			    "is %d\nAllow them with: sudo sysctl kernel.yama.ptrace_scope=0, or record "
-			    "as root",
-			    pid, (int)scope);
+		log_warning(
+			"the waits of process %d have no stacks, because kernel.yama.ptrace_scope "
+			"is %d\nAllow them with: sudo sysctl kernel.yama.ptrace_scope=0, or record "
+			"as root",
+			pid, (int)scope);
 	else
-		log_warning("the waits of process %d have no stacks, because this user may not read "
-			    "its memory: it is not dumpable, or a sandbox forbids that\n"
-			    "Record as root, or allow it with: sudo sysctl kernel.perf_event_paranoid=1",
-			    pid);
+		log_warning(
+			"the waits of process %d have no stacks, because this user may not read "
+			"its memory: it is not dumpable, or a sandbox forbids that\n"
+			"Record as root, or allow it with: sudo sysctl "
+			"kernel.perf_event_paranoid=1",
+			pid);
 }

@@ -140,7 +140,7 @@ static struct error *start_file(struct recorder *recorder, struct capture *captu
 
 	struct stage_options options = { .arch = system.machine,
 					 .live = true,
- .waits = capture_waits(capture),
+					 .waits = capture_waits(capture),
 					 .keep_stacks = capture->options->keep_stacks };
 
 	TRY(stage_start(&recorder->stage, options, &recorder->tasks, &recorder->writer));
@@ -162,7 +162,8 @@ static void add_waits(struct capture_totals *totals, const struct wait_totals *w
 {
 	if (!waits->samples)
 		return;
-	totals->first_sample_ns = MIN(totals->first_sample_ns ?: UINT64_MAX, waits->first_sample_ns);
+	totals->first_sample_ns =
+		MIN(totals->first_sample_ns ?: UINT64_MAX, waits->first_sample_ns);
 	totals->last_sample_ns = MAX(totals->last_sample_ns, waits->last_sample_ns);
 	totals->samples += waits->samples;
 }
@@ -172,10 +173,12 @@ static void tell_unsampled(const struct wait_plan *plan, const struct wait_total
 	u64 missed = waits->switches - waits->sampled_switches;
 
 	if (plan->samples_stacks && missed > waits->switches / 10)
-		log_info("%.0f%% of the switches came too fast to be sampled, so short waits may have no "
+		log_info("%.0f%% of the switches came too fast to be sampled, so short waits may "
+			 "have no "
 			 "stack; %s",
 			 100.0 * (double)missed / (double)waits->switches,
-			 plan->limits_cost ? "--all-waits samples them, at a cost" : "enlarge the ring buffers with -m");
+			 plan->limits_cost ? "--all-waits samples them, at a cost"
+					   : "enlarge the ring buffers with -m");
 }
 
 static struct error *finish_file(struct recorder *recorder, struct capture_totals *totals)

@@ -8,6 +8,7 @@
 /* Nothing is mapped below this, so a smaller argument is a count or an id. */
 #define LOWEST_POINTER 65536
 
+/* clang-format off */
 #define CALL(name, kind) { #name, SYS_##name, kind }
 static const struct known_call {
 	const char *name;
@@ -53,6 +54,7 @@ static const struct known_call {
 	CALL(epoll_wait, WAIT_POLL), CALL(vfork, WAIT_JOIN),
 #endif
 };
+/* clang-format on */
 
 /* By <asm/perf_regs.h>: di, si and dx, or x0 to x2. */
 #ifdef __x86_64__
@@ -65,7 +67,8 @@ s64 call_of_function(const char *name)
 {
 	/* An entry point that ends in a jump leaves only the function that it jumps to. */
 	static const char *const prefixes[] = { "__x64_sys_", "__arm64_sys_", "__se_sys_",
-						"__do_sys_",  "__sys_",	      "ksys_", "do_" };
+						"__do_sys_",  "__sys_",	      "ksys_",
+						"do_" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
 		if (!starts_with(name, prefixes[i]))

@@ -17,6 +17,9 @@
 #define SHARED_CPU_TICK_MS 4
 /* A thread that is still on its way to sleep looks as if it ran. */
 #define LOOKS_PER_WAIT 2
+/* Most waits that are this young end before they are read, so few of them are tried. */
+#define YOUNG_WAIT_NS (500 * NSEC_PER_USEC)
+#define YOUNG_LOOK_INTERVAL_NS (10 * NSEC_PER_MSEC)
 /* Less room than this may not hold a switch record after the record of a loss. */
 #define SMALLEST_ROOM 128
 /* Leaves room in a record for the rest of a note. */
@@ -50,6 +53,7 @@ struct watcher {
 	struct output peeked;
 	u8 *stack;
 	bool has_warned;
+	u64 last_young_look_ns;
 	/* The events that sample switches and wakeups are on. */
 	bool is_sampling;
 	/* It has just taken the CPU from a measured thread. */
@@ -134,11 +138,13 @@ static bool follow_records(struct watcher *watcher, const struct output *records
 	for (const char *at = records->start; at < records->at;) {
 		const struct perf_event_header *record = (const struct perf_event_header *)at;
 
-		if (record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_SWITCH_CPU_WIDE)
+		if (record->type == PERF_RECORD_SWITCH ||
+		    record->type == PERF_RECORD_SWITCH_CPU_WIDE)
 			follow_switch(watcher, record);
 		else if (record->type == PERF_RECORD_LOST)
-			lost |= !event_is_hidden(watcher->plan, record_event(&watcher->capture->recording,
-									     (const u8 *)at));
+			lost |= !event_is_hidden(
+				watcher->plan,
+				record_event(&watcher->capture->recording, (const u8 *)at));
 		at += record->size;
 	}
 	return lost;
@@ -183,7 +189,8 @@ void watcher_begin_drain(struct watcher *watcher)
 	watcher->gap_ns = 0;
 	vec_for_each(ring, &watcher->capture->rings.all)
 		if (ring->use == RING_SAMPLES && ring_room(ring) < SMALLEST_ROOM)
-			watcher->gap_ns = MIN(watcher->gap_ns ?: time_ns, filled_at_ns(watcher, ring));
+			watcher->gap_ns =
+				MIN(watcher->gap_ns ?: time_ns, filled_at_ns(watcher, ring));
 	if (time_ns - watcher->last_tick_ns >= NSEC_PER_SEC) {
 		add_note(watcher, NOTE_TICK, time_ns, 0);
 		watcher->last_tick_ns = time_ns;
@@ -268,6 +275,18 @@ static enum look look_at(struct watcher *watcher, const struct watched *thread)
 	return look;
 }
 
+static bool can_wait(struct watcher *watcher, const struct watched *thread)
+{
+	u64 time_ns = now_ns(watcher);
+
+	if (time_ns - thread->switch_ns >= YOUNG_WAIT_NS)
+		return false;
+	if (time_ns - watcher->last_young_look_ns < YOUNG_LOOK_INTERVAL_NS)
+		return true;
+	watcher->last_young_look_ns = time_ns;
+	return false;
+}
+
 /* Returns whether any thread needs another look. */
 static bool look_at_queue(struct watcher *watcher)
 {
@@ -283,6 +302,10 @@ static bool look_at_queue(struct watcher *watcher)
 		thread->is_queued = false;
 		if (!seen.looks_left)
 			continue;
+		if (can_wait(watcher, thread)) {
+			enqueue(watcher, thread, seen.looks_left);
+			continue;
+		}
 		pthread_mutex_unlock(&watcher->lock);
 
 		enum look look = look_at(watcher, &seen);
@@ -290,7 +313,8 @@ static bool look_at_queue(struct watcher *watcher)
 		pthread_mutex_lock(&watcher->lock);
 		thread = &watcher->threads.items[queue.items[i]];
 		thread->is_gone = look == LOOK_GONE;
-		if (look == LOOK_RUNNING && seen.looks_left > 1 && thread->switch_ns == seen.switch_ns)
+		if (look == LOOK_RUNNING && seen.looks_left > 1 &&
+		    thread->switch_ns == seen.switch_ns)
 			enqueue(watcher, thread, seen.looks_left - 1);
 	}
 
@@ -309,7 +333,8 @@ static void pause_bells(struct watcher *watcher, bool paused)
 		if (ring->use != RING_BELL || ring_poll_fd(rings, ring) < 0)
 			continue;
 		ring_discard(ring);
-		ioctl(ring_poll_fd(rings, ring), PERF_EVENT_IOC_PAUSE_OUTPUT, (unsigned long)paused);
+		ioctl(ring_poll_fd(rings, ring), PERF_EVENT_IOC_PAUSE_OUTPUT,
+		      (unsigned long)paused);
 	}
 }
 
@@ -381,7 +406,9 @@ static void *watch(void *context)
 	struct watcher *watcher = context;
 
 	list_present_threads(watcher);
-	for (bool is_busy = false; !watcher->stopping;) {
+	while (!watcher->stopping) {
+		bool is_busy;
+
 		pause_bells(watcher, true);
 		do {
 			follow_rate(watcher);
@@ -412,8 +439,8 @@ struct error *watcher_start(const struct capture *capture, struct watcher **star
 				     .peeked = output_for_memory(),
 				     .stack = xcalloc(capture->waits.stack_size, 1),
 				     .is_sampling = capture->waits.samples_stacks,
-.rate.since_ns = capture->waits.enabled_ns,
-.lock = PTHREAD_MUTEX_INITIALIZER,
+				     .rate.since_ns = capture->waits.enabled_ns,
+				     .lock = PTHREAD_MUTEX_INITIALIZER,
 				     .notes = output_for_memory(),
 				     .last_tick_ns = capture->waits.enabled_ns };
 	vec_for_each(ring, &capture->rings.all)

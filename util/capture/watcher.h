@@ -1,7 +1,8 @@
 /*
  * For --off-cpu, the thread that looks at blocked threads and leaves notes on them: at those that
- * were blocked before we came, and, where switches cannot be sampled or come too fast, once at each wait. It learns of waits by reading ahead in the rings. While threads keep blocking it looks at every tick;
- * otherwise it sleeps until a bell, a second source of switch records, wakes it.
+ * were blocked before we came, and, where switches cannot be sampled or come too fast, once at each
+ * wait. It learns of waits by reading ahead in the rings. While threads keep blocking it looks at
+ * every tick; otherwise it sleeps until a bell, a second source of switch records, wakes it.
  */
 #pragma once
 

@@ -16,8 +16,9 @@ static size_t ring_size(const struct rings *rings, const struct ring *ring)
 
 	if (ring->use == RING_BELL)
 		return (size_t)getpagesize();
-	return ring->use == RING_TRACKER ? MAX(size / TRACKER_SHARE, MIN(size, SMALLEST_TRACKER_SIZE))
-				: size;
+	return ring->use == RING_TRACKER
+		       ? MAX(size / TRACKER_SHARE, MIN(size, SMALLEST_TRACKER_SIZE))
+		       : size;
 }
 
 static enum ring_use use_of(const struct rings *rings, const struct counter *counter)
@@ -87,9 +88,8 @@ struct error *rings_map(struct rings *rings, const struct counters *counters, si
 {
 	AUTO_VEC VEC(const struct counter *) owners = {};
 
-	*rings = (struct rings){ .counters = counters,
-				 .size = size,
-				 .joined = output_for_memory() };
+	*rings =
+		(struct rings){ .counters = counters, .size = size, .joined = output_for_memory() };
 	vec_for_each(counter, &counters->all) {
 		const struct counter **owner = vec_at_grown(&owners, place_of(rings, counter));
 
@@ -182,8 +182,9 @@ void rings_drain(struct rings *rings, struct output *out, record_copier *copy, v
 		if (ring->use == RING_BELL)
 			continue;
 		if (ring->use != RING_WAIT_STACKS)
-			rings->filled_up |= ring_room(ring) <=
-				    (ring->use == RING_TRACKER ? LONGEST_TRACKER_RECORD : UINT16_MAX);
+			rings->filled_up |=
+				ring_room(ring) <=
+				(ring->use == RING_TRACKER ? LONGEST_TRACKER_RECORD : UINT16_MAX);
 		/* Room is given back record by record, in case this thread loses its CPU. */
 		while (copy && control->data_tail != head) {
 			const struct perf_event_header *record = oldest_record(rings, control);

@@ -30,7 +30,8 @@ struct rings {
  * Maps rings of `size` bytes, a power of two and at least a page, or of the largest smaller size
  * that this user may lock in memory.
  */
-MUST_CHECK struct error *rings_map(struct rings *rings, const struct counters *counters, size_t size);
+MUST_CHECK struct error *rings_map(struct rings *rings, const struct counters *counters,
+				   size_t size);
 void rings_deinit(struct rings *rings);
 
 /* Appends as much of a record to `out` as is wanted. */
