@@ -183,15 +183,15 @@ restarted() {
 
 @test "-G has the waits of one cgroup, old and new" {
 	need_root
-	root=$(findmnt -nfo TARGET -t cgroup -O perf_event || findmnt -nfo TARGET -t cgroup2)
+	mount=$(findmnt -nfo TARGET -t cgroup -O perf_event || findmnt -nfo TARGET -t cgroup2)
 	group=perf-test-$$
-	[[ $root ]] && mkdir "$root/$group" || skip "needs a cgroup of its own"
+	[[ $mount ]] && mkdir "$mount/$group" || skip "needs a cgroup of its own"
 	AS=as_root start_deadlock
-	echo "$STUCK" >"$root/$group/cgroup.procs"
+	echo "$STUCK" >"$mount/$group/cgroup.procs"
 	AS=as_root run record -G "$group" sh -c \
-		"'$WAITS' naps & sh -c 'echo \$\$ >$root/$group/cgroup.procs; exec $WAITS thirds 200'; wait"
+		"'$WAITS' naps & sh -c 'echo \$\$ >$mount/$group/cgroup.procs; exec $WAITS thirds 200'; wait"
 	kill "$STUCK"
-	wait_until rmdir "$root/$group"
+	wait_until rmdir "$mount/$group"
 	assert_equal "$status" 0
 	assert_between "$(waited lock ' rival ')" 600 5000
 	assert_between "$(waited sleep ' nap thirds ')" 199 500
@@ -242,13 +242,13 @@ among_floods() {
 
 lossy() {
 	"$AS" "$PERF" record --off-cpu -m 4 --call-graph dwarf,1024 -F 4000 -o data \
-		sh -c 'echo $PPID >recorder; sleep 0.1; kill -STOP $PPID; "$0" 1500; kill -CONT $PPID' \
-		"$TEST_DIR/copies/split" 2>said
+		sh -c "sleep 0.1; kill -STOP \$PPID; '$TEST_DIR/copies/split' 1500; kill -CONT \$PPID" \
+		2>said
 	assert_contains "$(<said)" "lost "
 	# The spinner was switched out and in, unseen. Only the shell may have waited for long.
 	assert_between "$("$PERF" script -f -i data -G --comms split -F event,period |
 		awk '/offcpu-time/ && $1 > most { most = $1 } END { print int(most / 1e6) }')" 0 500
-	rm recorder said
+	rm said
 }
 
 @test "lost switches do not become a long wait" {
@@ -287,9 +287,9 @@ read_by_reference() {
 }
 
 @test "options that cannot go with it are refused by name" {
-	for option in --keep-stacks --kernel-callchains -C; do
-		run -129 "$PERF" record --off-cpu "$option" $([[ $option != -C ]] || echo 0) -o data true
-		assert_contains "$output" "cannot be used with $option"
+	for option in --keep-stacks --kernel-callchains -C0; do
+		run -129 "$PERF" record --off-cpu "$option" -o data true
+		assert_contains "$output" "cannot be used with ${option%0}"
 	done
 }
 
