@@ -41,6 +41,12 @@ static const struct option_spec option_table[] = {
 	OPT_GROUP(filter, filter_option_table),
 	OPT_FLAG(0, "no-itrace", no_itrace, "leave out hardware traces without a warning"),
 	OPT_VERBOSE,
+	OPT_UNSUPPORTED("-d --debug-mode -g --gen-script -L --Latency -l --list -s --script "
+			"--addr-range --call-ret-trace --call-trace --dlarg --dlfilter "
+			"--graph-function --guest-code --guestkallsyms --guestmodules --guestmount "
+			"--guestvmlinux --insn-trace --itrace --list-dlfilters --max-blocks "
+			"--show-bpf-events --show-cgroup-events --show-namespace-events "
+			"--show-round-events --show-text-poke-events --stitch-lbr --xed"),
 	{},
 };
 

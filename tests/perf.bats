@@ -79,6 +79,15 @@ all_help() {
 @test "a mistyped option gets the nearest match and the usage status" {
 	run -129 "$PERF" version --biuld-options
 	assert_contains "$output" "did you mean '--build-options'?"
+	run -129 "$PERF" version --bild
+	assert_contains "$output" "did you mean '--build-options'?"
+}
+
+@test "an option of Linux perf that is missing is refused as such" {
+	for option in --itrace --itrace=i1 --no-xed -L; do
+		run -129 "$PERF" script "$option"
+		assert_contains "$output" "Linux perf's ${option%=*} is not supported"
+	done
 }
 
 @test "an error message does not pass escape sequences on" {

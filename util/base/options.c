@@ -124,6 +124,37 @@ static struct error *name_option(struct error *error, const struct row *row, int
 					 : error_context(error, "-%c", value);
 }
 
+static bool is_unsupported(const struct parser *parser, const char *typed)
+{
+	vec_for_each(row, &parser->rows) {
+		const char *names = row->name || row->spec->letter ? "" : row->spec->arg_name;
+
+		for (const char *at = names; (at = strstr(at, typed)); at++)
+			if ((at == names || at[-1] == ' ') && strcspn(at, " ") == strlen(typed))
+				return true;
+	}
+	return false;
+}
+
+/* `row` is what getopt took the word for, or NULL. */
+static struct error *refuse_unsupported(const struct parser *parser, const struct row *row,
+					const char *word)
+{
+	bool is_long = starts_with(word, "--");
+	size_t length = strcspn(word, "=");
+
+	if (row && (!is_long || strlen(row->name) == length - strlen("--")))
+		return NULL;
+
+	AUTO_FREE char *typed = is_long ? xstrndup(word, length) : xasprintf("-%c", optopt);
+	AUTO_FREE char *positive =
+		xasprintf("-%s", typed + (starts_with(typed, "--no-") ? strlen("--no") : 1));
+
+	if (is_unsupported(parser, typed) || is_unsupported(parser, positive))
+		return error_usage("Linux perf's %s is not supported", typed);
+	return NULL;
+}
+
 static struct error *refuse_option(const struct parser *parser, const char *word)
 {
 	bool is_long = starts_with(word, "--");
@@ -153,6 +184,7 @@ static struct error *apply_option(const struct parser *parser, int value, char *
 	const struct row *row = find_row(parser, refused ? optopt : value);
 	const char *arg = optarg;
 
+	TRY(refuse_unsupported(parser, row, word));
 	if (!row)
 		return optopt == 'h' || !strcmp(word, "--help") ? print_help(parser)
 								: refuse_option(parser, word);

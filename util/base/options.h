@@ -77,6 +77,12 @@ option_setter option_set_bool, option_set_choice, option_set_string, option_set_
 
 #define OPT_GROUP(field, table) { .offset = offsetof(OPTIONS, field), .group = (table) }
 
+/*
+ * The options of Linux perf that a command lacks, as in "-T --threads --itrace". They are refused
+ * by name, and never taken for abbreviations. A row that has the same name wins.
+ */
+#define OPT_UNSUPPORTED(names) { .arg_name = (names), .set = option_set_nothing }
+
 #define OPT_VERBOSE OPT_ACTION('v', "verbose", ARG_NONE, NULL, option_set_verbose, "say more on standard error")
 /* clang-format on */
 

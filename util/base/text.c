@@ -160,6 +160,10 @@ void nearest_offer(struct nearest *nearest, const char *candidate)
 	size_t distance = edit_distance(nearest->word, length, candidate, candidate_length);
 	bool near = distance <= (length + 2) / 3 || !strncasecmp(nearest->word, candidate, length);
 
+	/* A longer word may be a mistyped abbreviation. */
+	for (size_t prefix = length - 1; length >= 4 && prefix <= length + 1; prefix++)
+		near |= prefix < candidate_length &&
+			edit_distance(nearest->word, length, candidate, prefix) <= 1;
 	if (near && (!nearest->best || distance < nearest->distance)) {
 		nearest->best = candidate;
 		nearest->distance = distance;
