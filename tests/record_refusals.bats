@@ -77,7 +77,7 @@ refused() {
 }
 
 @test "the hard limit on open files" {
-	run -1 prlimit --nofile=24 "$PERF" record -o data -e "$(printf 'faults,%.0s' {1..30})cs" true
+	run -1 prlimit --nofile=24 "$PERF" record -o data -e "{$(printf 'faults,%.0s' {1..30})cs}" true
 	assert_contains "$output" "limit of 24 open files"
 }
 

@@ -100,6 +100,7 @@ static struct error *open_counters(struct capture *capture, const number_set *on
 	for (size_t i = capture->asked_events; i < events->count; i++)
 		if (event_watches_cpus(&events->items[i]))
 			TRY(counters_open_group(&capture->counters, i, ALL_TASKS, online));
+	counters_leave_room(&capture->counters);
 	return rings_map(&capture->rings, &capture->counters, ring_size);
 }
 
@@ -222,16 +223,39 @@ void capture_deinit(struct capture *capture)
 		close(capture->signal_fd);
 }
 
+struct switching {
+	const struct event *events;
+	size_t first_event;
+	bool on;
+};
+
+static bool switch_counter(void *context, const struct counter *counter)
+{
+	const struct switching *switching = context;
+	const struct perf_event_attr *attr = &switching->events[counter->event].attr;
+
+	if (!attr->disabled || counter->event < switching->first_event)
+		return false;
+	if (!switching->on)
+		counter_disable(counter);
+	else if (!attr->enable_on_exec)
+		counter_enable(counter);
+	return false;
+}
+
 void capture_enable(const struct capture *capture, bool helpers_only)
 {
-	vec_for_each(counter, &capture->counters.all) {
-		const struct perf_event_attr *attr =
-			&capture->options->events.items[counter->event].attr;
+	struct switching switching = { capture->options->events.items,
+				       helpers_only ? capture->asked_events : 0, true };
 
-		if (attr->disabled && !attr->enable_on_exec &&
-		    (!helpers_only || counter->event >= capture->asked_events))
-			counter_enable(counter);
-	}
+	counters_visit(&capture->counters, 0, switch_counter, &switching);
+}
+
+void capture_disable(const struct capture *capture)
+{
+	struct switching switching = { capture->options->events.items, 0, false };
+
+	counters_visit(&capture->counters, 0, switch_counter, &switching);
 }
 
 struct error *capture_start(struct capture *capture)

@@ -85,3 +85,5 @@ static inline const struct wait_plan *capture_waits(const struct capture *captur
 
 /* Starts the events that are still off and do not wait for an exec. */
 void capture_enable(const struct capture *capture, bool helpers_only);
+/* Stops them all, the helpers too. */
+void capture_disable(const struct capture *capture);

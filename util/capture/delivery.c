@@ -82,6 +82,33 @@ static void add_to_totals(struct delivery *delivery, const struct output *record
 	}
 }
 
+struct losses {
+	const struct delivery *delivery;
+	struct output records;
+	u64 total;
+};
+
+static bool add_loss(void *context, const struct counter *counter)
+{
+	struct losses *losses = context;
+	const struct capture *capture = losses->delivery->capture;
+	u64 lost = counter_read_lost(&capture->counters, counter);
+	enum ring_use ring = capture->options->events.items[counter->event].ring;
+
+	if (!lost || ring == RING_WAIT_STACKS || ring == RING_BELL)
+		return false;
+
+	size_t start = put_record_start(&losses->records, PERF_RECORD_LOST_SAMPLES, 0);
+
+	put_u64(&losses->records, lost);
+	put_origin(&losses->records,
+		   (struct origin){ .time_ns = losses->delivery->newest_ns, .id = counter->id },
+		   tracker_attr(capture)->sample_type);
+	put_record_end(&losses->records, start);
+	losses->total += lost;
+	return false;
+}
+
 /*
  * A LOST record names no event, and comes only once there is room again, which may be never. The
  * counters' own figures are complete, and are stored as Linux perf stores them.
@@ -89,31 +116,15 @@ static void add_to_totals(struct delivery *delivery, const struct output *record
 static void deliver_losses(struct delivery *delivery)
 {
 	struct capture *capture = delivery->capture;
-	struct output records = output_for_memory();
-	u64 total = 0;
+	struct losses losses = { delivery, output_for_memory(), 0 };
 
-	vec_for_each(counter, &capture->counters.all) {
-		u64 lost = counter_read_lost(&capture->counters, counter);
-		enum ring_use ring = capture->options->events.items[counter->event].ring;
-
-		if (!lost || ring == RING_WAIT_STACKS || ring == RING_BELL)
-			continue;
-
-		size_t start = put_record_start(&records, PERF_RECORD_LOST_SAMPLES, 0);
-
-		put_u64(&records, lost);
-		put_origin(&records,
-			   (struct origin){ .time_ns = delivery->newest_ns, .id = counter->id },
-			   tracker_attr(capture)->sample_type);
-		put_record_end(&records, start);
-		total += lost;
-	}
+	counters_visit(&capture->counters, 0, add_loss, &losses);
 	/* Some kernels also count samples that never got as far as a ring. */
 	if (capture->totals.lost || capture->rings.filled_up)
-		capture->totals.lost = MAX(capture->totals.lost, total);
+		capture->totals.lost = MAX(capture->totals.lost, losses.total);
 	else
-		capture->totals.dropped += total;
-	deliver(delivery, (struct batch){ .records = records });
+		capture->totals.dropped += losses.total;
+	deliver(delivery, (struct batch){ .records = losses.records });
 }
 
 static void *run_delivery(void *context)

@@ -124,8 +124,7 @@ static bool wait_for_rings(struct drain *drain)
 		}
 		if (drain->polls[i].revents & (POLLHUP | POLLERR))
 			ring_watch_next(rings, &rings->all.items[i]);
-		drain->polls[i] =
-			(struct pollfd){ ring_poll_fd(rings, &rings->all.items[i]), POLLIN, 0 };
+		drain->polls[i] = (struct pollfd){ rings->all.items[i].poll_fd, POLLIN, 0 };
 		tasks_left |=
 			drain->polls[i].fd >= 0 && rings->all.items[i].use != RING_WAIT_STACKS;
 	}
@@ -204,9 +203,7 @@ struct error *capture_run(struct capture *capture, struct capture_sink sink)
 			drain_rings(&drain);
 	if (drain.watcher)
 		watcher_stop(drain.watcher);
-	vec_for_each(counter, &capture->counters.all)
-		if (capture->options->events.items[counter->event].attr.disabled)
-			counter_disable(counter);
+	capture_disable(capture);
 	drain_rings(&drain);
 	exec_watch_destroy(drain.execs);
 	set_time_slice(0);

@@ -46,8 +46,7 @@ struct watcher {
 	int event_fd;
 	atomic_bool stopping;
 
-	/* The thread's own. The rings are a copy, with a position or a descriptor to follow. */
-	VEC(struct ring) rings;
+	/* The thread's own. */
 	VEC(u64) read_to;
 	VEC(struct pollfd) polls;
 	struct output peeked;
@@ -223,8 +222,8 @@ static bool read_ahead(struct watcher *watcher)
 	if (watcher->is_sampling)
 		return false;
 	pthread_mutex_lock(&watcher->lock);
-	for (size_t i = 0; i < watcher->rings.count; i++) {
-		const struct ring *ring = &watcher->rings.items[i];
+	for (size_t i = 0; i < watcher->capture->rings.all.count; i++) {
+		const struct ring *ring = &watcher->capture->rings.all.items[i];
 		u64 *read_to = vec_at_grown(&watcher->read_to, i);
 
 		if (ring->use != RING_SAMPLES)
@@ -329,12 +328,11 @@ static void pause_bells(struct watcher *watcher, bool paused)
 {
 	const struct rings *rings = &watcher->capture->rings;
 
-	vec_for_each(ring, &watcher->rings) {
-		if (ring->use != RING_BELL || ring_poll_fd(rings, ring) < 0)
+	vec_for_each(ring, &rings->all) {
+		if (ring->use != RING_BELL || ring->poll_fd < 0)
 			continue;
 		ring_discard(ring);
-		ioctl(ring_poll_fd(rings, ring), PERF_EVENT_IOC_PAUSE_OUTPUT,
-		      (unsigned long)paused);
+		ioctl(ring->poll_fd, PERF_EVENT_IOC_PAUSE_OUTPUT, (unsigned long)paused);
 	}
 }
 
@@ -346,13 +344,13 @@ static void sleep_for(struct watcher *watcher, int timeout_ms)
 
 	watcher->polls.count = 0;
 	vec_push(&watcher->polls, { watcher->event_fd, POLLIN, 0 });
-	vec_for_each(ring, &watcher->rings)
+	vec_for_each(ring, &rings->all)
 		if (ring->use == RING_BELL && timeout_ms < 0)
-			vec_push(&watcher->polls, { ring_poll_fd(rings, ring), POLLIN, 0 });
+			vec_push(&watcher->polls, { ring->poll_fd, POLLIN, 0 });
 	poll(watcher->polls.items, watcher->polls.count, timeout_ms);
 	if (watcher->polls.items[0].revents)
 		eventfd_read(watcher->event_fd, &(eventfd_t){ 0 });
-	vec_for_each(ring, &watcher->rings)
+	vec_for_each(ring, &rings->all)
 		if (ring->use == RING_BELL && timeout_ms < 0 &&
 		    watcher->polls.items[next++].revents & (POLLHUP | POLLERR))
 			ring_watch_next(rings, ring);
@@ -383,11 +381,18 @@ static void list_present_threads(struct watcher *watcher)
 	}
 }
 
+static bool switch_stacks(void *context, const struct counter *counter)
+{
+	const struct watcher *watcher = context;
+
+	if (watcher->capture->counters.events->items[counter->event].ring == RING_WAIT_STACKS)
+		(watcher->is_sampling ? counter_enable : counter_disable)(counter);
+	return false;
+}
+
 /* Starts or stops the sampling of switches, as their rate asks. */
 static void follow_rate(struct watcher *watcher)
 {
-	const struct counters *counters = &watcher->capture->counters;
-
 	pthread_mutex_lock(&watcher->lock);
 
 	bool should_sample = !must_look(watcher);
@@ -396,9 +401,7 @@ static void follow_rate(struct watcher *watcher)
 	if (should_sample == watcher->is_sampling)
 		return;
 	watcher->is_sampling = should_sample;
-	vec_for_each(counter, &counters->all)
-		if (counters->events->items[counter->event].ring == RING_WAIT_STACKS)
-			(should_sample ? counter_enable : counter_disable)(counter);
+	counters_visit(&watcher->capture->counters, 0, switch_stacks, watcher);
 }
 
 static void *watch(void *context)
@@ -443,8 +446,6 @@ struct error *watcher_start(const struct capture *capture, struct watcher **star
 				     .lock = PTHREAD_MUTEX_INITIALIZER,
 				     .notes = output_for_memory(),
 				     .last_tick_ns = capture->waits.enabled_ns };
-	vec_for_each(ring, &capture->rings.all)
-		vec_push(&watcher->rings, *ring);
 
 	int errnum = pthread_create(&watcher->thread, NULL, watch, watcher);
 
@@ -467,7 +468,6 @@ void watcher_stop(struct watcher *watcher)
 void watcher_destroy(struct watcher *watcher)
 {
 	close(watcher->event_fd);
-	vec_deinit(&watcher->rings);
 	vec_deinit(&watcher->read_to);
 	vec_deinit(&watcher->polls);
 	output_deinit(&watcher->peeked);

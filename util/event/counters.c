@@ -1,6 +1,7 @@
 #include "util/event/counters.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -12,7 +13,9 @@
 #include "util/event/target.h"
 
 /* Left free for the output and for reading /proc. */
-#define SPARE_FDS 8
+#define SPARE_FDS 10
+/* A shelf is worth its thread if it takes at least this share of the descriptors. */
+#define LEAST_SHELF_SHARE 8
 
 /* The arguments of perf_event_open. */
 struct place {
@@ -76,12 +79,58 @@ void counters_init(struct counters *counters, struct event_list *events)
 				       .max_fd = limit.rlim_max - MIN(limit.rlim_max, SPARE_FDS) };
 }
 
+static bool owns_ring(const struct counters *counters, size_t position)
+{
+	return !counters->only_counting && counters->all.items[position].ring_owner == position;
+}
+
 void counters_deinit(struct counters *counters)
 {
-	vec_for_each(counter, &counters->all)
-		close(counter->fd);
+	for (size_t i = 0; i < counters->all.count; i++) {
+		const struct counter *counter = &counters->all.items[i];
+
+		if (!counter->shelf || owns_ring(counters, i))
+			close(counter->fd);
+		if (counter->shelf &&
+		    (i + 1 == counters->shelved || counter[1].shelf != counter->shelf))
+			shelf_destroy(counter->shelf);
+	}
+	if (counters->hatch)
+		hatch_destroy(counters->hatch);
+	vec_deinit(&counters->ring_owners);
 	vec_deinit(&counters->all);
 	free(counters->settled);
+}
+
+/* Moves the counters before position `end` to a new shelf. Returns false if that cannot help. */
+static bool shelve(struct counters *counters, size_t end)
+{
+	size_t freed = 0;
+
+	for (size_t i = counters->shelved; i < end; i++)
+		freed += !owns_ring(counters, i);
+	if (freed <= counters->max_fd / LEAST_SHELF_SHARE)
+		return false;
+	counters->hatch = counters->hatch ?: hatch_create();
+
+	struct shelf *shelf = counters->hatch ? shelf_create() : NULL;
+
+	if (!shelf)
+		return false;
+	for (; counters->shelved < end; counters->shelved++) {
+		struct counter *counter = &counters->all.items[counters->shelved];
+
+		counter->shelf = shelf;
+		if (!owns_ring(counters, counters->shelved))
+			close(counter->fd);
+	}
+	return true;
+}
+
+void counters_leave_room(struct counters *counters)
+{
+	if (counters->all.count - counters->shelved > counters->max_fd / 2)
+		shelve(counters, counters->all.count);
 }
 
 static void use_clock(struct event *event, struct arena *arena)
@@ -197,11 +246,22 @@ static int open_event(struct counters *counters, size_t index, struct place plac
 	return fd;
 }
 
-static struct error *add_counter(struct counters *counters, int fd, size_t index, int cpu)
+static struct error *add_counter(struct counters *counters, int fd, size_t index,
+				 struct place place)
 {
 	const struct event *event = &counters->events->items[index];
-	struct counter *counter = vec_push(&counters->all, { fd, (u32)index, (u32)cpu, 0 });
+	struct counter *counter = vec_push(&counters->all, { .fd = fd,
+							     .event = (u32)index,
+							     .cpu = (u32)place.cpu,
+							     .leads = place.group_fd < 0 });
 
+	if (!counters->only_counting) {
+		size_t *owner = vec_at_grown(&counters->ring_owners,
+					     RING_USES * (size_t)(place.cpu + 1) + event->ring);
+
+		*owner = *owner ?: counters->all.count;
+		counter->ring_owner = *owner - 1;
+	}
 	if (ioctl(fd, PERF_EVENT_IOC_ID, &counter->id))
 		return error_errno(errno, "cannot get the id of %s", event->name);
 	if (event->filter && ioctl(fd, PERF_EVENT_IOC_SET_FILTER, event->filter))
@@ -215,6 +275,7 @@ static struct error *open_on_cpu(struct counters *counters, size_t leader, s32 t
 				 struct place place)
 {
 	struct event *events = counters->events->items;
+	size_t group_start = counters->all.count;
 
 	for (size_t i = leader; i < leader + events[leader].group_size; i++) {
 		if (events[i].tool && !counters->only_counting)
@@ -224,6 +285,8 @@ static struct error *open_on_cpu(struct counters *counters, size_t leader, s32 t
 
 		int fd = open_event(counters, i, place);
 
+		if (fd == -EMFILE && shelve(counters, group_start))
+			fd = open_event(counters, i, place);
 		/* x86 answers EINVAL for a cache event that makes no sense on the CPU. */
 		if (counters->only_counting && !counters->settled[i] &&
 		    (means_absent(-fd) ||
@@ -234,7 +297,7 @@ static struct error *open_on_cpu(struct counters *counters, size_t leader, s32 t
 		}
 		if (fd < 0)
 			return fd == -ESRCH ? NULL : refusal_explain(&events[i], tid, -fd);
-		TRY(add_counter(counters, fd, i, place.cpu));
+		TRY(add_counter(counters, fd, i, place));
 		if (place.group_fd < 0)
 			place.group_fd = fd;
 	}
@@ -270,14 +333,67 @@ struct error *counters_open_group(struct counters *counters, size_t leader, s32 
 	return NULL;
 }
 
+struct visit {
+	const struct counters *counters;
+	size_t position;
+	counter_visitor *visit;
+	void *context;
+	bool ended;
+};
+
+/* Goes on for as long as the counters are in the same table. */
+static void visit_table(void *context)
+{
+	struct visit *visit = context;
+	const struct counter *all = visit->counters->all.items;
+	const struct shelf *shelf = all[visit->position].shelf;
+
+	for (; visit->position < visit->counters->all.count && all[visit->position].shelf == shelf;
+	     visit->position++) {
+		visit->ended = visit->visit(visit->context, &all[visit->position]);
+		if (visit->ended)
+			return;
+	}
+}
+
+size_t counters_visit(const struct counters *counters, size_t from, counter_visitor *visit,
+		      void *context)
+{
+	struct visit state = { counters, from, visit, context, false };
+
+	while (!state.ended && state.position < counters->all.count)
+		shelf_run(counters->all.items[state.position].shelf, visit_table, &state);
+	return state.position;
+}
+
+int counter_duplicate(const struct counters *counters, const struct counter *counter)
+{
+	return counter->shelf ? hatch_fetch(counters->hatch, counter->shelf, counter->fd)
+			      : fcntl(counter->fd, F_DUPFD_CLOEXEC, 0);
+}
+
+struct request {
+	int fd;
+	unsigned long code;
+};
+
+static void make_request(void *context)
+{
+	const struct request *request = context;
+
+	ioctl(request->fd, request->code, 0);
+}
+
 void counter_enable(const struct counter *counter)
 {
-	ioctl(counter->fd, PERF_EVENT_IOC_ENABLE, 0);
+	shelf_run(counter->shelf, make_request,
+		  &(struct request){ counter->fd, PERF_EVENT_IOC_ENABLE });
 }
 
 void counter_disable(const struct counter *counter)
 {
-	ioctl(counter->fd, PERF_EVENT_IOC_DISABLE, 0);
+	shelf_run(counter->shelf, make_request,
+		  &(struct request){ counter->fd, PERF_EVENT_IOC_DISABLE });
 }
 
 u64 counter_read_lost(const struct counters *counters, const struct counter *counter)

@@ -16,7 +16,7 @@ struct count {
 	u64 running_ns;
 };
 
-/* The count since the counter was opened. One that cannot be read has never run. */
+/* Within a visit: the count since it was opened. One that cannot be read has never run. */
 static inline struct count counter_read(const struct counter *counter)
 {
 	struct count count;

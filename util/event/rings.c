@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <limits.h>
+#include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 
@@ -21,15 +22,11 @@ static size_t ring_size(const struct rings *rings, const struct ring *ring)
 		       : size;
 }
 
-static enum ring_use use_of(const struct rings *rings, const struct counter *counter)
+static void stop_watching(struct ring *ring)
 {
-	return rings->counters->events->items[counter->event].ring;
-}
-
-static bool writes_to(const struct rings *rings, const struct counter *counter,
-		      const struct ring *ring)
-{
-	return counter->cpu == ring->cpu && use_of(rings, counter) == ring->use;
+	if (ring->watched != ring->owner && ring->poll_fd >= 0)
+		close(ring->poll_fd);
+	ring->poll_fd = -1;
 }
 
 static void unmap_all(struct rings *rings)
@@ -42,6 +39,8 @@ static void unmap_all(struct rings *rings)
 void rings_deinit(struct rings *rings)
 {
 	unmap_all(rings);
+	vec_for_each(ring, &rings->all)
+		stop_watching(ring);
 	vec_deinit(&rings->all);
 	output_deinit(&rings->joined);
 }
@@ -50,9 +49,8 @@ void rings_deinit(struct rings *rings)
 static int map_all(struct rings *rings)
 {
 	vec_for_each(ring, &rings->all) {
-		void *memory =
-			mmap(NULL, ring_size(rings, ring) + (size_t)getpagesize(),
-			     PROT_READ | PROT_WRITE, MAP_SHARED, ring_poll_fd(rings, ring), 0);
+		void *memory = mmap(NULL, ring_size(rings, ring) + (size_t)getpagesize(),
+				    PROT_READ | PROT_WRITE, MAP_SHARED, ring->poll_fd, 0);
 
 		if (memory == MAP_FAILED) {
 			int errnum = errno;
@@ -79,36 +77,43 @@ static struct error *map_largest(struct rings *rings)
 	return errnum ? error_errno(errnum, "cannot map a ring buffer") : NULL;
 }
 
-static size_t place_of(const struct rings *rings, const struct counter *counter)
+struct redirection {
+	const struct counters *counters;
+	struct error *error;
+};
+
+static bool redirect(void *context, const struct counter *counter)
 {
-	return RING_USES * (size_t)counter->cpu + use_of(rings, counter);
+	struct redirection *redirection = context;
+	const struct counters *counters = redirection->counters;
+	const struct counter *owner = &counters->all.items[counter->ring_owner];
+
+	if (counter != owner && ioctl(counter->fd, PERF_EVENT_IOC_SET_OUTPUT, owner->fd))
+		redirection->error =
+			error_errno(errno, "cannot send %s to the ring buffer of CPU %u",
+				    counters->events->items[counter->event].name, counter->cpu);
+	return redirection->error;
 }
 
 struct error *rings_map(struct rings *rings, const struct counters *counters, size_t size)
 {
-	AUTO_VEC VEC(const struct counter *) owners = {};
+	struct redirection redirection = { counters, NULL };
 
 	*rings =
 		(struct rings){ .counters = counters, .size = size, .joined = output_for_memory() };
-	vec_for_each(counter, &counters->all) {
-		const struct counter **owner = vec_at_grown(&owners, place_of(rings, counter));
+	for (size_t i = 0; i < counters->all.count; i++) {
+		const struct counter *counter = &counters->all.items[i];
 
-		if (!*owner) {
-			*owner = counter;
-			vec_push(&rings->all, { NULL, counter->cpu, use_of(rings, counter),
-						(size_t)(counter - counters->all.items) });
-		}
+		if (counter->ring_owner == i)
+			vec_push(&rings->all, { .cpu = counter->cpu,
+						.use = counters->events->items[counter->event].ring,
+						.owner = i,
+						.watched = i,
+						.poll_fd = counter->fd });
 	}
 	TRY(map_largest(rings));
-	vec_for_each(counter, &counters->all) {
-		const struct counter *owner = *vec_at_grown(&owners, place_of(rings, counter));
-
-		if (counter != owner && ioctl(counter->fd, PERF_EVENT_IOC_SET_OUTPUT, owner->fd))
-			return error_errno(errno, "cannot send %s to the ring buffer of CPU %u",
-					   counters->events->items[counter->event].name,
-					   counter->cpu);
-	}
-	return NULL;
+	counters_visit(counters, 0, redirect, &redirection);
+	return redirection.error;
 }
 
 static const u8 *ring_at(const struct perf_event_mmap_page *control, u64 position)
@@ -198,19 +203,26 @@ void rings_drain(struct rings *rings, struct output *out, record_copier *copy, v
 	}
 }
 
-int ring_poll_fd(const struct rings *rings, const struct ring *ring)
+static bool is_live_writer(void *context, const struct counter *counter)
 {
-	const struct counters *counters = rings->counters;
+	const struct ring *ring = context;
+	/* A hang-up is reported whatever is asked for. */
+	struct pollfd state = { .fd = counter->fd };
 
-	return ring->watched < counters->all.count ? counters->all.items[ring->watched].fd : -1;
+	return counter->ring_owner == ring->owner && poll(&state, 1, 0) <= 0;
 }
 
 void ring_watch_next(const struct rings *rings, struct ring *ring)
 {
 	const struct counters *counters = rings->counters;
+	size_t next = counters_visit(counters, ring->watched + 1, is_live_writer, ring);
+	bool found = next < counters->all.count;
+	int fd = found ? counter_duplicate(counters, &counters->all.items[next]) : -1;
 
-	do
-		ring->watched++;
-	while (ring->watched < counters->all.count &&
-	       !writes_to(rings, &counters->all.items[ring->watched], ring));
+	/* With no descriptor to spare, the old one hangs up again and brings us back here. */
+	if (found && fd < 0)
+		return;
+	stop_watching(ring);
+	ring->watched = next;
+	ring->poll_fd = fd;
 }

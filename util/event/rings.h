@@ -11,8 +11,12 @@ struct ring {
 	struct perf_event_mmap_page *control;
 	u32 cpu;
 	enum ring_use use;
+	/* The position of the counter that it is mapped through. */
+	size_t owner;
 	/* The counter to poll. Any of its own will do, until its tasks have all exited. */
 	size_t watched;
+	/* That counter's descriptor, or -1 when none of the ring's tasks is left. */
+	int poll_fd;
 };
 
 struct rings {
@@ -46,7 +50,5 @@ void rings_drain(struct rings *rings, struct output *out, record_copier *copy, v
 u64 ring_peek(const struct ring *ring, u64 position, u32 types, struct output *out);
 void ring_discard(const struct ring *ring);
 size_t ring_room(const struct ring *ring);
-/* The descriptor to poll for a ring, or -1 when none of its tasks is left. */
-int ring_poll_fd(const struct rings *rings, const struct ring *ring);
-/* Moves on to the ring's next counter, after that descriptor has hung up. */
+/* Moves on to a counter that still has a task, after poll_fd has hung up. */
 void ring_watch_next(const struct rings *rings, struct ring *ring);

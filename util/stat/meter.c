@@ -28,17 +28,29 @@ void meter_deinit(struct meter *meter)
 	vec_deinit(&meter->gauges);
 }
 
-/* Backwards, so that a group starts as one when its leader does. */
+static bool enable(void *leaders, const struct counter *counter)
+{
+	if (counter->leads == *(const bool *)leaders)
+		counter_enable(counter);
+	return false;
+}
+
+/* Leaders last, so that a group starts as one. */
 void meter_enable(const struct meter *meter)
 {
-	for (size_t i = meter->counters.all.count; i--;)
-		counter_enable(&meter->counters.all.items[i]);
+	counters_visit(&meter->counters, 0, enable, &(bool){ false });
+	counters_visit(&meter->counters, 0, enable, &(bool){ true });
+}
+
+static bool disable(void *context, const struct counter *counter)
+{
+	counter_disable(counter);
+	return false;
 }
 
 void meter_disable(const struct meter *meter)
 {
-	vec_for_each(counter, &meter->counters.all)
-		counter_disable(counter);
+	counters_visit(&meter->counters, 0, disable, NULL);
 }
 
 static void add_count(struct cell *cell, struct count count, bool scaled)
@@ -139,6 +151,14 @@ static void scale_with_twins(struct stat_table *table, size_t index, size_t plac
 		cell->value.mean = count_scaled(all);
 }
 
+static bool take_count(void *context, const struct counter *counter)
+{
+	struct meter *meter = context;
+
+	meter->gauges.items[counter - meter->counters.all.items].now = counter_read(counter);
+	return false;
+}
+
 void meter_read(struct meter *meter, u64 elapsed_ns, const struct rusage *usage,
 		struct stat_table *table)
 {
@@ -153,10 +173,11 @@ void meter_read(struct meter *meter, u64 elapsed_ns, const struct rusage *usage,
 		table->user_ns = timeval_ns(usage->ru_utime);
 		table->system_ns = timeval_ns(usage->ru_stime);
 	}
+	counters_visit(&meter->counters, 0, take_count, meter);
 	for (size_t i = 0; i < meter->gauges.count; i++) {
 		const struct counter *counter = &meter->counters.all.items[i];
 		struct gauge *gauge = &meter->gauges.items[i];
-		struct count now = counter_read(counter);
+		struct count now = gauge->now;
 
 		/* A pinned event that lost its counter can no longer be read. */
 		if (!now.enabled_ns)

@@ -9,6 +9,7 @@
 struct gauge {
 	u32 place;
 	struct count last;
+	struct count now;
 };
 
 /* A zeroed meter is closed. */
