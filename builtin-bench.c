@@ -2,6 +2,7 @@
 
 #include "bench/bench.h"
 #include "builtin.h"
+#include "util/base/completion.h"
 #include "util/base/log.h"
 #include "util/base/text.h"
 
@@ -74,6 +75,21 @@ static const struct command_syntax syntax = {
 	" 'perf bench' lists the collections, and 'perf bench <collection>' its benchmarks.",
 	option_table, true
 };
+
+static const char *suite_name(size_t index)
+{
+	if (index < ARRAY_SIZE(suites))
+		return suites[index].name;
+	return index == ARRAY_SIZE(suites) ? ALL : NULL;
+}
+
+static void complete_entries(struct output *out, const char *suite)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(entries); i++)
+		if (!strcmp(entries[i].suite, suite))
+			output_printf(out, "%s ", entries[i].name);
+	output_str(out, ALL "\n");
+}
 
 static void list_suites(struct output *out)
 {
@@ -165,6 +181,10 @@ static struct error *run_in_suite(struct bench *bench, json_object *results, con
 		list_entries(&bench->out, suite);
 		return NULL;
 	}
+	if (!strcmp(*argv, LIST_COMMANDS)) {
+		complete_entries(&bench->out, suite);
+		return NULL;
+	}
 	if (!strcmp(*argv, ALL))
 		return run_all(bench, results, suite, argv + 1);
 	for (const struct entry *entry = entries; entry < entries + ARRAY_SIZE(entries); entry++) {
@@ -200,6 +220,7 @@ struct error *cmd_bench(char **argv)
 	struct bench bench = { .out = output_for_fd(STDOUT_FILENO) };
 	struct rlimit files = {};
 
+	TRY(completion_answer_commands(suite_name, argv[1]));
 	TRY(options_parse(&syntax, &bench, argv, &argv));
 	getrlimit(RLIMIT_NOFILE, &files);
 	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });

@@ -36,6 +36,11 @@ struct export_command {
 	struct weighing weighing;
 };
 
+static const char *format_name(size_t index)
+{
+	return index < ARRAY_SIZE(formats) ? formats[index].name : NULL;
+}
+
 static struct error *set_format(void *field, const char *arg)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
@@ -50,6 +55,7 @@ static struct error *set_format(void *field, const char *arg)
 #define OPTIONS struct export_command
 static const struct option_spec option_table[] = {
 	OPT_CALL(0, "format", ARG_REQUIRED, "name", format, set_format, FORMAT_NAMES),
+	OPT_WORDS(format_name),
 	OPT_VALUE('o', "output", "file", output, "where to write (default: standard output)"),
 	OPT_VALUE('e', "event", "name", event,
 		  "write only this event (default: all, or for folded the first)"),

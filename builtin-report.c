@@ -68,6 +68,7 @@ static const struct option_spec option_table[] = {
 		  "what makes a row: comm, pid, tid, dso, symbol, cpu, srcline,\n"
 		  "srcfile; and for branches dso_from, dso_to, symbol_from, symbol_to,\n"
 		  "mispredict, in_tx, abort, cycles (default: " DEFAULT_KEYS ")"),
+	OPT_WORDS(sort_key_name),
 	OPT_FLAG('n', "show-nr-samples", report.show_samples,
 		 "add a column with the number of samples"),
 	OPT_FLAG(0, "show-total-period", report.show_period,

@@ -1,4 +1,5 @@
 #include "builtin.h"
+#include "util/base/completion.h"
 #include "util/base/text.h"
 #include "util/capture/recorder.h"
 #include "util/sched/sched_record.h"
@@ -38,6 +39,7 @@ static const struct option_spec latency_table[] = {
 	OPT_VALUE('s', "sort", "keys", sort,
 		  "avg, max, switch, runtime, pid, p50, p99 or total, largest\nfirst "
 		  "(default: " DEFAULT_SORT ")"),
+	OPT_WORDS(latency_key_name),
 	OPT_FLAG('p', "pids", latency.by_thread, "a row for each thread, not for each name"),
 	OPT_GROUP(filter, task_filter_option_table),
 	OPT_CALL(0, "CPU", ARG_REQUIRED, "list", filter.cpus, option_set_cpus, NULL),
@@ -178,6 +180,11 @@ static const struct command_syntax syntax = {
 	common_table, true
 };
 
+static const char *subcommand_name(size_t index)
+{
+	return index < ARRAY_SIZE(subcommands) ? subcommands[index].name : NULL;
+}
+
 static struct error *run_view(const struct subcommand *subcommand, struct sched_command *command,
 			      char **argv)
 {
@@ -216,6 +223,7 @@ struct error *cmd_sched(char **argv)
 					 .timehist.max_stack = DEFAULT_MAX_STACK,
 					 .repeat = DEFAULT_REPEAT };
 
+	TRY(completion_answer_commands(subcommand_name, argv[1]));
 	TRY(options_parse(&syntax, &command, argv, &argv));
 	if (!*argv)
 		return error_usage("sched needs a subcommand, such as 'record' or 'latency'; see "

@@ -21,6 +21,7 @@ static const struct option_spec option_table[] = {
 		 "comm, pid, tid, cpu, misc, time, period, event, trace, addr, data_src,\n"
 		 "weight, ip, sym, symoff, dso, srcline, iregs, uregs, brstack,\n"
 		 "brstacksym, brstackoff, phys_addr, data_page_size, code_page_size"),
+	OPT_WORDS(script_field_name),
 	OPT_FLAG('G', "hide-call-graph", script.hide_call_graph,
 		 "print only the sampled address of a stack"),
 	OPT_VALUE(0, "max-stack", "n", script.frames.max_stack, "print at most this many frames"),

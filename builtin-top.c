@@ -44,6 +44,7 @@ static const struct option_spec option_table[] = {
 	OPT_VALUE('s', "sort", "keys", sort,
 		  "what makes a row: comm, pid, tid, dso, symbol, cpu\n(default: " DEFAULT_KEYS
 		  ")"),
+	OPT_WORDS(sort_key_name),
 	OPT_FLAG('n', "show-nr-samples", report.show_samples,
 		 "add a column with the number of samples"),
 	OPT_FLAG(0, "children", children,

@@ -3,8 +3,8 @@
 #include <sys/resource.h>
 
 #include "builtin.h"
+#include "util/base/completion.h"
 #include "util/base/log.h"
-#include "util/base/options.h"
 #include "util/base/text.h"
 #include "util/view/pager.h"
 
@@ -42,6 +42,18 @@ static const struct command {
 	{ "version", cmd_version, "Show the version and the libraries built in", false },
 };
 
+static const char *command_name(size_t index)
+{
+	return index < ARRAY_SIZE(commands) ? commands[index].name : NULL;
+}
+
+/* Only for completion. Each is acted on where a command's name is expected. */
+static const struct option_spec own_options[] = {
+	OPT_ACTION(0, "version", ARG_NONE, NULL, option_set_nothing, ""),
+	OPT_ACTION(0, "no-pager", ARG_NONE, NULL, option_set_nothing, ""),
+	{},
+};
+
 static struct error *list_commands(void)
 {
 	CLEANUP(output_deinit) struct output out = output_for_fd(STDOUT_FILENO);
@@ -66,6 +78,8 @@ static struct error *run_command(char **argv)
 	const char *name = argv[0];
 	struct nearest nearest = { .word = name + strspn(name, "-") };
 
+	TRY(completion_answer_commands(command_name, name));
+	TRY(completion_answer(&(struct command_syntax){ "", own_options, true }, name));
 	if (!strcmp(name, "-h") || !strcmp(name, "--help"))
 		name = "help";
 	else if (!strcmp(name, "-v") || !strcmp(name, "--version"))
@@ -85,6 +99,7 @@ static struct error *run_command(char **argv)
 
 static struct error *cmd_help(char **argv)
 {
+	TRY(completion_answer_commands(command_name, argv[1]));
 	if (!argv[1] || *argv[1] == '-')
 		return list_commands();
 	return run_command((char *[]){ argv[1], (char[]){ "--help" }, NULL });

@@ -6,7 +6,7 @@ LINT_SOURCES := $(SOURCES) $(WORKLOAD_SOURCES)
 LINT_HEADERS := $(PRODUCT_HEADERS) $(wildcard tests/*/*.h)
 
 scripts_for = $(shell grep -lsd skip '^#!.*$(1)' .ci/* scripts/* tests/* tests/*/*)
-LINT_SHELL := $(sort $(call scripts_for,sh$$) $(wildcard tests/*.bash tests/*.bats))
+LINT_SHELL := $(sort $(call scripts_for,sh$$) $(wildcard completion/*.bash tests/*.bash tests/*.bats))
 LINT_PYTHON := $(sort $(call scripts_for,python) $(wildcard tests/*/*.py tests/*/*/*.py))
 
 stamps = $(patsubst %,build/lint/%.ok,$(1))

@@ -2,6 +2,7 @@
 
 #include <getopt.h>
 
+#include "util/base/completion.h"
 #include "util/base/text.h"
 
 #define HELP_COLUMN 30
@@ -207,6 +208,7 @@ struct error *options_parse(const struct command_syntax *syntax, void *options, 
 	struct parser parser = { .syntax = syntax, .letters = output_for_memory() };
 	int argc = 0;
 
+	TRY(completion_answer(syntax, argv[1]));
 	while (argv[argc])
 		argc++;
 	output_str(&parser.letters, "+:");

@@ -11,6 +11,9 @@
 /* Stores `arg` in `field`. A flag's arg is NULL, or OPTION_NEGATED for its --no- form. */
 typedef struct error *option_setter(void *field, const char *arg);
 
+/* The word at a position in a list, or NULL past its end. */
+typedef const char *word_source(size_t index);
+
 extern const char OPTION_NEGATED[];
 
 enum option_arg {
@@ -34,6 +37,7 @@ struct option_spec {
 	size_t offset;
 	/* A nested table, whose offsets count from `offset`. */
 	const struct option_spec *group;
+	word_source *words;
 };
 
 /* A flag whose default depends on the input. */
@@ -69,11 +73,11 @@ option_setter option_set_bool, option_set_choice, option_set_string, option_set_
 		number_set: option_set_ids), help)
 
 #define OPT_CALL(letter, name, arg, arg_name, field, setter, help) \
-	{ letter, name, arg, arg_name, help, setter, offsetof(OPTIONS, field), NULL }
+	{ letter, name, arg, arg_name, help, setter, offsetof(OPTIONS, field), .group = NULL }
 
 /* For a setter that works on the whole options struct, or on none of it. */
 #define OPT_ACTION(letter, name, arg, arg_name, setter, help) \
-	{ letter, name, arg, arg_name, help, setter, 0, NULL }
+	{ letter, name, arg, arg_name, help, setter, 0, .group = NULL }
 
 #define OPT_GROUP(field, table) { .offset = offsetof(OPTIONS, field), .group = (table) }
 
@@ -82,6 +86,9 @@ option_setter option_set_bool, option_set_choice, option_set_string, option_set_
  * by name, and never taken for abbreviations. A row that has the same name wins.
  */
 #define OPT_UNSUPPORTED(names) { .arg_name = (names), .set = option_set_nothing }
+
+/* The values that completion offers for the option in the row before. */
+#define OPT_WORDS(source) { .arg_name = "", .set = option_set_nothing, .words = (source) }
 
 #define OPT_VERBOSE OPT_ACTION('v', "verbose", ARG_NONE, NULL, option_set_verbose, "say more on standard error")
 /* clang-format on */

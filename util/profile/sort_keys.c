@@ -302,6 +302,11 @@ static const struct sort_key sort_keys[] = {
 	BRANCH_KEY("cycles", "Basic Block Cycles", SCOPE_CONTEXT, DETAIL_BRANCH_FLAGS, cycles),
 };
 
+const char *sort_key_name(size_t index)
+{
+	return index < ARRAY_SIZE(sort_keys) ? sort_keys[index].name : NULL;
+}
+
 const struct sort_key *sort_key_named(const char *name)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(sort_keys); i++)

@@ -48,6 +48,8 @@ typedef VEC(const struct sort_key *) sort_key_list;
 
 /* Appends the keys that `names` stand for, in any case or abbreviated, leaving out repeats. */
 MUST_CHECK struct error *sort_keys_parse(sort_key_list *keys, const string_list *names);
+/* Each key's name in turn, and then NULL. */
+const char *sort_key_name(size_t index);
 /* The first key that a name abbreviates, or NULL. */
 const struct sort_key *sort_key_named(const char *name);
 /* Whether the key's text is a command line, which a table passes through cmdline_shorten. */

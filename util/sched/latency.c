@@ -27,6 +27,11 @@ static const struct {
 	{ "total", by_total },	   { "tid", by_tid },
 };
 
+const char *latency_key_name(size_t index)
+{
+	return index < ARRAY_SIZE(key_names) ? key_names[index].name : NULL;
+}
+
 static struct error *add_key(latency_key_list *keys, const char *name)
 {
 	struct nearest nearest = { .word = name };

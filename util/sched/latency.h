@@ -21,6 +21,8 @@ typedef VEC(latency_key *) latency_key_list;
 
 /* Appends the sort keys that `names` stand for. Each puts its largest value first. */
 MUST_CHECK struct error *latency_keys_parse(latency_key_list *keys, const char *names);
+/* Each key's name in turn, and then NULL. */
+const char *latency_key_name(size_t index);
 
 /* Rows for the tasks that the sched's filter keeps and that ran or waited. Idle tasks have none. */
 latency_rows latency_rows_create(const struct sched *sched, bool by_thread,

@@ -129,6 +129,11 @@ static struct error *parse_request(const char *text, struct field_request *reque
 	return NULL;
 }
 
+const char *script_field_name(size_t index)
+{
+	return index < ARRAY_SIZE(field_specs) ? field_specs[index].name : NULL;
+}
+
 struct error *option_set_fields(void *field, const char *arg)
 {
 	struct field_requests *requests = field;

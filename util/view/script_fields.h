@@ -62,6 +62,7 @@ struct field_requests {
 
 /* Applies one -F to a struct field_requests. */
 option_setter option_set_fields;
+word_source script_field_name;
 
 /* Fails if a field was asked for by name that the event's samples lack. */
 MUST_CHECK struct error *script_fields_of_event(const struct field_requests *requests,
