@@ -4,7 +4,7 @@ import shlex
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -29,6 +29,13 @@ class Input:
     phases: tuple[tuple[str, float], ...]
     # Only our perf can record it.
     is_ours: bool = False
+    # It is written to a pipe, and read from one.
+    is_piped: bool = False
+    rewrite: Callable[[Path], None] | None = None
+
+    @property
+    def is_of_machine(self) -> bool:
+        return self.recorder.startswith("sched")
 
 
 FLAT = Input("flat", "record -F 20000", ((f"g++ {COMPILE}", 35), (INTERPRET, 15)))
@@ -59,8 +66,12 @@ def record(settings: Settings, source: Input, folder: Path) -> None:
         if seconds else f"{command}; "
         for command, seconds in source.phases) + "true"
     data = scratch / "perf.data"
-    settings.output([settings.perf if source.is_ours else REFERENCE, *source.recorder.split(),
-                     "-N", "-o", str(data), "--", "sh", "-c", script])
+    into = ["sh", "-c", '"$@" >"$0"', str(data)] if source.is_piped else []
+    settings.output([*into, settings.perf if source.is_ours else REFERENCE,
+                     *source.recorder.split(), "-N", "-o", "-" if into else str(data), "--",
+                     "sh", "-c", script])
+    if source.rewrite:
+        source.rewrite(data)
     tasks = settings.output([REFERENCE, "script", "-i", str(data), "-G", "-F", "comm,pid"])
     for pid in set(re.findall(r"\bnode +(\d+)", tasks)):
         if (jit_map := Path(f"/tmp/perf-{pid}.map")).exists():
@@ -72,7 +83,7 @@ def record(settings: Settings, source: Input, folder: Path) -> None:
 @contextmanager
 def prepared(settings: Settings, source: Input) -> Iterator[Path]:
     """Both tools look for JIT maps in /tmp, so the cached ones stand there meanwhile."""
-    home = Path(UNKEPT.name) if source.recorder.startswith("sched") else settings.folder
+    home = Path(UNKEPT.name) if source.is_of_machine else settings.folder
     folder = home / f"{source.name}-{settings.scale:g}"
     data = folder / "perf.data"
     if not data.exists():

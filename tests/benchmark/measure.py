@@ -44,16 +44,18 @@ class Measurement:
         return f"{'stopped: ' * self.stopped}{self.seconds:.3f} s, {self.peak_mb:.0f} MB"
 
 
-def measure(settings: Settings, command: list[str]) -> Measurement:
+def measure(settings: Settings, command: list[str], piped: Path | None) -> Measurement:
     # The peak comes from GNU time, since a child of Python starts out with Python's own. The time
     # comes from the innermost shell, since starting the rest takes longer than some commands do.
     peak_file, time_file = settings.folder / "peak", settings.folder / "time"
     limit = settings.limit_mb * MB
-    timed = 'a=$EPOCHREALTIME; "${@:2}"; status=$?; echo $a $EPOCHREALTIME >"$1"; exit $status'
+    timed = ('[ "$2" ] && exec < <(cat "$2"); a=$EPOCHREALTIME; "${@:3}"; status=$?; '
+             'echo $a $EPOCHREALTIME >"$1"; exit $status')
+    time_file.write_text(f"0 {settings.limit_seconds}")
     status = subprocess.call(
         ["/usr/bin/time", "--quiet", "--format=%M", f"--output={peak_file}",
-         "bash", "-c", timed, "-", str(time_file),
-         "timeout", "--foreground", "--signal=KILL", str(settings.limit_seconds), *command],
+         "timeout", "--signal=KILL", str(settings.limit_seconds),
+         "bash", "-c", timed, "-", str(time_file), str(piped or ""), *command],
         cwd=settings.folder, env=settings.environment, stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL,
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (limit, limit)))
@@ -61,11 +63,12 @@ def measure(settings: Settings, command: list[str]) -> Measurement:
     return Measurement(end - start, int(peak_file.read_text()) * 1024 / MB, status != 0)
 
 
-def best_of_turns(settings: Settings, commands: list[list[str]]) -> list[Measurement]:
+def best_of_turns(settings: Settings, commands: list[list[str]],
+                  piped: Path | None = None) -> list[Measurement]:
     """The commands take turns, so that a slow spell of the machine falls on all of them."""
     runs: list[list[Measurement]] = [[] for _ in commands]
     for _ in range(settings.repeats):
         for command, done in zip(commands, runs):
             if not any(run.stopped or run.seconds > REPEAT_BELOW_SECONDS for run in done):
-                done.append(measure(settings, command))
+                done.append(measure(settings, command, piped))
     return [done[-1] if done[-1].stopped else min(done) for done in runs]

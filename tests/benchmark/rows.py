@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass
+from pathlib import Path
 
 from inputs import (DEEP, DWARF, FLAT, GARBAGE, INTERPRET, MESSAGING, PIPE, WAITS, Input,
                     prepared, sample_count)
@@ -22,6 +23,12 @@ class Result:
     ratio: str
     target: str
     met: bool
+
+
+def reading(command: str, data: Path | str | None) -> list[str]:
+    """The recording takes the place of each {}, or else is given with -i."""
+    words = [str(data) if word == "{}" else word for word in command.split()]
+    return words + ["-i", str(data)] if data and "{}" not in command else words
 
 
 @dataclass(frozen=True)
@@ -42,9 +49,10 @@ class Speed:
         if self.faster_than:
             runs.append((REFERENCE, self.faster_than))
         with prepared(settings, self.source) if self.source else nullcontext() as data:
-            ours, theirs, *lighter = best_of_turns(settings, [
-                [tool, *command.split(), *(["-i", str(data)] if data else [])]
-                for tool, command in runs])
+            piped = data if self.source and self.source.is_piped else None
+            ours, theirs, *lighter = best_of_turns(
+                settings, [[tool, *reading(command, "-" if piped else data)]
+                           for tool, command in runs], piped)
         speed, memory = theirs.seconds / ours.seconds, ours.peak_mb / theirs.peak_mb
         targets = {f"under {run.seconds:.2f} s": ours.seconds < run.seconds for run in lighter}
         if self.times_faster:
