@@ -156,3 +156,26 @@ sample_vdso() {
 	sample_vdso "feature osrelease $(uname -r)" 0xf7f00000
 	assert_names '[unknown]'
 }
+
+@test "a private copy of kallsyms is used until it is stale" {
+	local copy=$HOME/.cache/perf/kallsyms
+
+	find_schedule
+	sample_kernel "feature osrelease $(uname -r)" "$distance"
+	assert_names schedule
+	assert_equal "$(stat -c %a "$copy" "${copy%/*}" | xargs)" "600 700"
+	sed -i 's/ schedule$/ copied/' "$copy"
+	assert_names copied
+	sed -i '1s/^# /# another boot /' "$copy"
+	assert_names schedule
+	assert_lacks "$(head -n 1 "$copy")" "another boot"
+}
+
+@test "no copy of kallsyms is left in another user's home" {
+	need_root
+	find_schedule
+	sample_kernel "feature osrelease $(uname -r)" "$distance"
+	chown "$ORDINARY_USER" "$HOME"
+	assert_names schedule
+	assert_equal "$(ls -A "$HOME")" ""
+}

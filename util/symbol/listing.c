@@ -1,10 +1,10 @@
 #include "util/symbol/listing.h"
 
 #include <errno.h>
+#include <fcntl.h>
 
 #include "util/base/text.h"
 
-#define MIN_READ_SIZE 65536
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 int listing_read(struct listing *listing, int fd, const atomic_bool *stop)
@@ -14,7 +14,7 @@ int listing_read(struct listing *listing, int fd, const atomic_bool *stop)
 	for (ssize_t got = 1; got; text->count += (size_t)got) {
 		if (*stop)
 			return ECANCELED;
-		vec_reserve(text, text->count + MIN_READ_SIZE);
+		vec_reserve(text, text->count + LISTING_READ_SIZE);
 		got = TEMP_FAILURE_RETRY(
 			read(fd, text->items + text->count, text->capacity - text->count));
 		if (got < 0)
@@ -24,6 +24,13 @@ int listing_read(struct listing *listing, int fd, const atomic_bool *stop)
 	if (starts_with(text->items, BYTE_ORDER_MARK))
 		listing->at = strlen(BYTE_ORDER_MARK);
 	return 0;
+}
+
+int listing_read_path(struct listing *listing, const char *path, const atomic_bool *stop)
+{
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+	return fd < 0 ? errno : listing_read(listing, fd, stop);
 }
 
 void listing_deinit(struct listing *listing)

@@ -8,6 +8,9 @@
 
 #include "util/base/vec.h"
 
+/* The room that a read needs beyond the text so far. */
+#define LISTING_READ_SIZE 65536
+
 struct listing {
 	VEC(char) text;
 	/* Where the next line starts. */
@@ -19,6 +22,8 @@ struct listing {
 
 /* Returns 0 or an errno, which is ECANCELED as soon as another thread sets `stop`. */
 int listing_read(struct listing *listing, int fd, const atomic_bool *stop);
+/* The same by name. It may be a pipe. */
+int listing_read_path(struct listing *listing, const char *path, const atomic_bool *stop);
 void listing_deinit(struct listing *listing);
 
 /* The next line, or NULL. */

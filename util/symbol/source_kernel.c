@@ -1,14 +1,12 @@
 /* The symbols of the kernel and its modules, from kallsyms or else from vmlinux. */
 #include <ctype.h>
-#include <errno.h>
-#include <fcntl.h>
 
 #include "util/base/text.h"
 #include "util/symbol/build_id_read.h"
 #include "util/symbol/debug_file.h"
 #include "util/symbol/elf_symbols.h"
+#include "util/symbol/kallsyms_copy.h"
 
-#define LIVE_KALLSYMS "/proc/kallsyms"
 /* kallsyms has no sizes. This keeps the last symbol of a section from claiming all that follows. */
 #define MAX_SYMBOL_SIZE (1 << 20)
 #define MIN_PAGE_SIZE 4096
@@ -110,9 +108,9 @@ static bool parse_kallsyms(struct symbol_source *kernel, const struct object_spe
 static bool load_kallsyms(struct symbol_source *kernel, const struct object_spec *spec,
 			  const char *path, const struct source_context *context)
 {
-	/* The user's own path may be a pipe. */
-	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
-	int errnum = fd < 0 ? errno : listing_read(&kernel->listing, fd, &context->stop);
+	int errnum = strcmp(path, LIVE_KALLSYMS)
+			     ? listing_read_path(&kernel->listing, path, &context->stop)
+			     : kallsyms_read_live(&kernel->listing, &context->stop);
 
 	if (!errnum && parse_kallsyms(kernel, spec, path))
 		return true;
