@@ -13,6 +13,12 @@ struct command_options {
 	bool no_itrace;
 };
 
+/* An OPT_FLAG would accept --itrace too. */
+static struct error *set_no_itrace(void *field, const char *arg)
+{
+	return option_set_bool(field, arg);
+}
+
 #define OPTIONS struct command_options
 static const struct option_spec option_table[] = {
 	OPT_GROUP(session, session_option_table),
@@ -40,7 +46,8 @@ static const struct option_spec option_table[] = {
 	OPT_FLAG(0, "header-only", header_only, "print only that"),
 	OPT_FLAG('I', "show-info", all_features, "include topologies and caches in the header"),
 	OPT_GROUP(filter, filter_option_table),
-	OPT_FLAG(0, "no-itrace", no_itrace, "leave out hardware traces without a warning"),
+	OPT_CALL(0, "no-itrace", ARG_NONE, NULL, no_itrace, set_no_itrace,
+		 "leave out hardware traces without a warning"),
 	OPT_VERBOSE,
 	OPT_UNSUPPORTED("-d --debug-mode -g --gen-script -L --Latency -l --list -s --script "
 			"--addr-range --call-ret-trace --call-trace --dlarg --dlfilter "
