@@ -1,6 +1,9 @@
 # make             builds ./perf
 # make demo        records a small program and shows its report
 # make check       runs the tests, or those named by TESTS=
+# make check-arm64 cross-builds for arm64 and runs the tests on files under qemu-user
+# make install     installs under PREFIX (/usr/local) and DESTDIR; make uninstall undoes it
+# make deb         builds a Debian package in build/
 # make lint        runs the formatter, the linters and the layering check
 # make format      lays out all C as the formatter wants it
 # make docs        builds the manual pages in build/man
@@ -44,7 +47,7 @@ WORKLOADS := $(patsubst tests/%.c,build/%,$(WORKLOAD_SOURCES))
 MANUAL := $(patsubst Documentation/%.adoc,build/man/%.1,$(wildcard Documentation/*.adoc))
 TESTS ?= $(UNIT_TESTS) $(wildcard tests/*.bats)
 
-.PHONY: all unit-tests workloads docs demo check benchmark clean name-missing-packages
+.PHONY: all unit-tests workloads docs demo check benchmark clean name-missing-packages FORCE
 .DELETE_ON_ERROR:
 
 all: $(PERF)
@@ -62,7 +65,14 @@ $(BUILD)/libperf.a: $(call objects,$(LIBRARY_SOURCES) $(PPROF).c)
 	@$(RM) $@
 	$(AR) rcsT $@ $^
 
-$(BUILD)/%.o: %.c | name-missing-packages
+# Changes when the compiler or the user's flags do, so that two builds never mix their objects.
+SETTINGS = '$(subst ','\'',$(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS))'
+$(BUILD)/settings build/workloads/settings: FORCE
+	@mkdir -p $(@D)
+	@[ -e $@ ] || { echo $(SETTINGS) >$@ && touch -d @1 $@; }
+	@echo $(SETTINGS) | cmp -s - $@ || echo $(SETTINGS) >$@
+
+$(BUILD)/%.o: %.c $(BUILD)/settings | name-missing-packages
 	@mkdir -p $(@D)
 	$(COMPILE) -MMD -MP -c -o $@ $<
 
@@ -77,8 +87,7 @@ $(call objects,util/view/flame_page.c): $(wildcard util/view/flame_web/*.*)
 
 # Every call keeps its frame. A workload adds flags with a line " * Build with: FLAGS".
 WORKLOAD_FLAGS := -O0 -g -fno-omit-frame-pointer -pthread -D_GNU_SOURCE $(WARNINGS)
-build/workloads/%: tests/workloads/%.c
-	@mkdir -p $(@D)
+build/workloads/%: tests/workloads/%.c build/workloads/settings
 	$(CC) $(WORKLOAD_FLAGS) -o $@ $< $(shell sed -n 's/^ \* Build with: //p' $<)
 
 build/man/%.1: Documentation/%.adoc
@@ -87,7 +96,7 @@ build/man/%.1: Documentation/%.adoc
 name-missing-packages:
 	@scripts/packages name build
 
-# These three build in a second make, so that -j cannot compile before the packages are there.
+# These build in a second make, so that -j cannot compile before the packages are there.
 SUBMAKE_FLAGS = --silent $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
 demo:
@@ -109,5 +118,5 @@ benchmark:
 clean:
 	$(RM) -r build perf
 
-include scripts/lint.mk
+include scripts/lint.mk scripts/install.mk scripts/arm64.mk
 -include $(patsubst %.c,$(BUILD)/%.d,$(SOURCES))
