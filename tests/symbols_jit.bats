@@ -29,6 +29,7 @@ setup() {
 @test "a map reads the same however it is spelled" {
 	for text in '1000 100 JS:*f a.js:1\n1100 a0 g\n' '1000 100 JS:*f a.js:1\r\n\r\n1100 A0 g\r\n' \
 		'0x1000 0x100 JS:*f a.js:1 \n  0X0000000000001100\t00a0\tg' \
+		'1000 100 JS:*f a.js:1\r\r1100 a0 g\r' '\n1000 100 JS:*f a.js:1\r1100 a0 g\n11' \
 		'\xef\xbb\xbf1000  100  JS:*f a.js:1\n1100 a0 g\n11f0 1'; do
 		printf '%b' "$text" >"$MAP"
 		assert_names 'JS:*f a.js:1,g,[unknown]' --symfs root
@@ -37,6 +38,8 @@ setup() {
 
 @test "a broken line is named, and the others are kept" {
 	printf '%s\n' '1000 100 f' 'nonsense' '1100 100 g' >"$MAP"
+	assert_warns f,g,g "skipped line 2" --symfs root
+	sed -i 's/$/\r/' "$MAP"
 	assert_warns f,g,g "skipped line 2" --symfs root
 }
 

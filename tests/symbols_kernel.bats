@@ -38,7 +38,18 @@ find_schedule() {
 	write_kallsyms
 	sample_kernel "$(kernel_id "$SOME_ID")" 0x100 0x1ff 0x200
 	assert_names first,first,second --kallsyms kallsyms
-	assert_names first,first,second --kallsyms <(sed 's/$/\r/' kallsyms)
+}
+
+@test "kallsyms reads the same however it was saved" {
+	write_kallsyms
+	sample_kernel "$(kernel_id "$SOME_ID")" 0x100 0x1ff 0x200
+	# shellcheck disable=SC2016 # The $ is sed's.
+	for edit in 's/$/\r/' '1s/^/\xef\xbb\xbf/' 's/^/0x/' G 's/ /\t/g' 's/.*/  & /' \
+		's/^[^ ]*/\U&/' '$affffffff810001'; do
+		assert_names first,first,second --kallsyms <(sed "$edit" kallsyms)
+	done
+	assert_names first,first,second --kallsyms <(tr '\n' '\r' <kallsyms)
+	assert_names first,first,second --kallsyms <(head -c -4 kallsyms)
 }
 
 @test "a kernel function is not named after a section bound or its 32-bit twin" {

@@ -41,18 +41,17 @@ void listing_deinit(struct listing *listing)
 
 static bool is_blank(char c)
 {
-	return c == ' ' || c == '\t' || c == '\r';
+	return c == ' ' || c == '\t';
 }
 
 char *listing_next(struct listing *listing)
 {
 	while (listing->at < listing->text.count) {
 		char *line = listing->text.items + listing->at;
-		size_t left = listing->text.count - listing->at;
-		char *end = memchr(line, '\n', left) ?: line + left;
+		char *end = line + strcspn(line, "\r\n");
 
-		listing->cut = end == line + left;
-		listing->at += (size_t)(end - line) + 1;
+		listing->cut = !*end;
+		listing->at += (size_t)(end - line) + 1 + (end[0] == '\r' && end[1] == '\n');
 		listing->line_number++;
 		while (end > line && is_blank(end[-1]))
 			end--;

@@ -1,6 +1,7 @@
 /*
  * Text that lists a symbol on each line, as kallsyms and perf maps do. It is parsed in place, so
  * that names need no copy. White space at either end of a line, and empty lines, mean nothing.
+ * Lines end in LF, CRLF or CR.
  */
 #pragma once
 
