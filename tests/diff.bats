@@ -145,6 +145,14 @@ alarms() {
 	assert_contains "$(<graph.svg)" extra
 }
 
+@test "an event is not compared with its own user-space part, and the message says what to do" {
+	printf '%s\n' 'event cpu-clock' 'sample pid=1 ip=0x1010' | mkdata && mv perf.data whole
+	printf '%s\n' 'event cpu-clock:u' 'sample pid=1 ip=0x1010' | mkdata
+	run -1 "$PERF" diff whole perf.data
+	assert_contains "$output" "cannot compare cpu-clock with cpu-clock:u: :u leaves out the kernel"
+	assert_contains "$output" "Record both sides with '-e cpu-clock:u'"
+}
+
 @test "mistakes are named" {
 	noisy-runs a b c
 	run -129 compare a b c

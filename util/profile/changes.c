@@ -305,6 +305,32 @@ static void compare_event(struct changes *changes, const struct costs *costs, co
 	vec_deinit(&judge.costs);
 }
 
+static bool has_only_levels(const char *suffix)
+{
+	return !*suffix || (*suffix == ':' && !suffix[1 + strspn(suffix + 1, "ukhpP")]);
+}
+
+static struct error *refuse_events(const struct costs *costs)
+{
+	vec_for_each(a, &costs->events)
+		for (const struct costed_event *b = costs->events.items; b < a; b++) {
+			size_t stem = strcspn(a->name, ":");
+
+			if (a->run_count && b->run_count && !strncmp(a->name, b->name, stem) &&
+			    has_only_levels(a->name + stem) && has_only_levels(b->name + stem))
+				return error_new("cannot compare %s with %s: :u leaves out the "
+						 "kernel and :k "
+						 "user space, so what one side lacks would look "
+						 "like a change\n"
+						 "Record both sides with '-e %.*s:u', or both as "
+						 "root: an ordinary "
+						 "user gets :u without asking",
+						 b->name, a->name, (int)stem, a->name);
+		}
+	return error_new("no event has samples in all of the recordings\n"
+			 "Record them with the same -e; 'perf evlist -i FILE' shows what each has");
+}
+
 struct error *changes_find(changes_list *list, const struct costs *costs,
 			   const struct change_options *options)
 {
@@ -321,7 +347,7 @@ struct error *changes_find(changes_list *list, const struct costs *costs,
 				    event->run_count, costs_run_count(costs), event->name);
 	}
 	if (!list->count)
-		return error_new("no event has samples in all of the recordings");
+		return refuse_events(costs);
 	vec_for_each(changes, list)
 		compare_event(changes, costs, matches,
 			      (1 - CHANGES_CONFIDENCE_PERCENT / 100.0) / (double)list->count,
