@@ -164,8 +164,12 @@ static struct error *run_all(struct bench *bench, json_object *results, const ch
 
 static struct error *refuse_name(const struct nearest *nearest, const char *what, const char *suite)
 {
+	static const char *const absent[] = { "internals", "breakpoint", "find_bit" };
 	AUTO_FREE char *suggestion = nearest_suggestion(nearest, "");
 
+	for (size_t i = 0; i < ARRAY_SIZE(absent); i++)
+		if (!strcasecmp(nearest->word, absent[i]))
+			return error_new("'%s' is a %s only in Linux perf", absent[i], what);
 	if (*suggestion)
 		return error_new("'%s' is not a %s%s", nearest->word, what, suggestion);
 	return error_new("'%s' is not a %s; see 'perf bench%s%s'", nearest->word, what,
@@ -185,12 +189,12 @@ static struct error *run_in_suite(struct bench *bench, json_object *results, con
 		complete_entries(&bench->out, suite);
 		return NULL;
 	}
-	if (!strcmp(*argv, ALL))
+	if (!strcasecmp(*argv, ALL))
 		return run_all(bench, results, suite, argv + 1);
 	for (const struct entry *entry = entries; entry < entries + ARRAY_SIZE(entries); entry++) {
 		if (strcmp(entry->suite, suite))
 			continue;
-		if (!strcmp(entry->name, *argv))
+		if (!strcasecmp(entry->name, *argv))
 			return run_entry(bench, results, entry, argv);
 		nearest_offer(&nearest, entry->name);
 	}
@@ -205,11 +209,11 @@ static struct error *run_named(struct bench *bench, json_object *results, char *
 		list_suites(&bench->out);
 		return NULL;
 	}
-	if (!strcmp(*argv, ALL))
+	if (!strcasecmp(*argv, ALL))
 		return run_all(bench, results, ALL, argv + 1);
 	for (size_t i = 0; i < ARRAY_SIZE(suites); i++) {
-		if (!strcmp(suites[i].name, *argv))
-			return run_in_suite(bench, results, *argv, argv + 1);
+		if (!strcasecmp(suites[i].name, *argv))
+			return run_in_suite(bench, results, suites[i].name, argv + 1);
 		nearest_offer(&nearest, suites[i].name);
 	}
 	return refuse_name(&nearest, "collection of benchmarks", "");

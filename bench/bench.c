@@ -6,7 +6,7 @@ static struct error *set_positive(u32 *field, const char *arg, u32 max)
 {
 	u64 value;
 
-	TRY(parse_u64(arg, max, &value));
+	TRY(parse_count(arg, max, &value));
 	*field = (u32)value;
 	return value ? NULL : error_usage("must be at least 1");
 }

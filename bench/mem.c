@@ -25,10 +25,8 @@ static struct error *set_size(void *field, const char *arg)
 static struct error *set_loops_or_size(void *field, const char *arg)
 {
 	struct mem_bench *mem = field;
-	AUTO_FREE char *copy = xstrdup(arg);
-	const char *text = text_trim(copy);
 
-	if (isdigit((u8)*text) && isalpha((u8)text[strlen(text) - 1]) && strncasecmp(text, "0x", 2))
+	if (isdigit((u8)*arg) && isalpha((u8)arg[strlen(arg) - 1]) && strncasecmp(arg, "0x", 2))
 		return set_size(&mem->size, arg);
 	return bench_set_count(&mem->loops, arg);
 }

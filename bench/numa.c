@@ -16,10 +16,8 @@
 /* A bare number is in MB. */
 static struct error *set_megabytes(void *field, const char *arg)
 {
-	AUTO_FREE char *copy = xstrdup(arg);
-	const char *text = text_trim(copy);
-	bool is_bare = *text && !text[strspn(text, "0123456789.")];
-	AUTO_FREE char *size = xasprintf("%s%s", text, is_bare ? "MB" : "");
+	bool is_bare = *arg && !arg[strspn(arg, "0123456789.")];
+	AUTO_FREE char *size = xasprintf("%s%s", arg, is_bare ? "MB" : "");
 
 	TRY(parse_size(size, field));
 	*(u64 *)field = ALIGN_UP(*(u64 *)field, sizeof(u64));
@@ -36,7 +34,7 @@ static struct error *set_placements(void *field, const char *arg)
 		AUTO_VEC number_set numbers = {};
 		u32 repeats = 1;
 
-		TRY(parse_cpu_list(strsep(&item, "x"), &numbers));
+		TRY(parse_cpu_list(strsep(&item, "xX"), &numbers));
 		if (item)
 			TRY(bench_set_tasks(&repeats, item));
 		if (list->count + numbers.count * repeats > BENCH_MAX_TASKS)

@@ -178,6 +178,16 @@ static struct error *refuse_option(const struct parser *parser, const char *word
 			   suggestion);
 }
 
+static bool is_verbatim(const struct option_spec *spec)
+{
+	static const char *const kinds[] = { "file", "folder", "command", "text" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
+		if (!strcmp(spec->arg_name ?: "", kinds[i]))
+			return true;
+	return false;
+}
+
 static struct error *apply_option(const struct parser *parser, int value, char **argv,
 				  const char *word)
 {
@@ -198,6 +208,8 @@ static struct error *apply_option(const struct parser *parser, int value, char *
 		arg++;
 	else if (row->spec->arg == ARG_OPTIONAL && !arg && argv[optind] && *argv[optind] != '-')
 		arg = argv[optind++];
+	if (arg && !row->negated && !is_verbatim(row->spec))
+		arg = text_tidy((char *)arg);
 	return name_option(row->spec->set(row->field, arg), row, value);
 }
 

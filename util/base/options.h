@@ -30,6 +30,7 @@ struct option_spec {
 	/* NULL for a letter without a long name. */
 	const char *name;
 	enum option_arg arg;
+	/* A "file", "folder", "command" or "text" is taken as typed. Others get text_tidy. */
 	const char *arg_name;
 	/* NULL hides the option, as for another name of the row before. */
 	const char *help;

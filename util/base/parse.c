@@ -136,6 +136,27 @@ static struct error *parse_scaled(const char *text, const struct unit *units, u6
 	return NULL;
 }
 
+struct error *parse_count(const char *text, u64 max, u64 *value)
+{
+	static const struct unit units[] = {
+		{ "k", 1000 }, { "M", 1000000 }, { "G", 1000000000 }, {}
+	};
+
+	if (!strpbrk(text, "kKmMgG"))
+		return parse_u64(text, max, value);
+	TRY(parse_scaled(text, units, 1, "a number such as 4000 or 4k", value));
+	return *value > max ? error_usage("%s is above the limit of %" PRIu64, text, max) : NULL;
+}
+
+struct error *parse_frequency(const char *text, u64 max, u64 *hz)
+{
+	const char *unit = strcasestr(text, "Hz");
+	AUTO_FREE char *count =
+		xstrndup(text, unit && !unit[strlen("Hz")] ? (size_t)(unit - text) : strlen(text));
+
+	return parse_count(count, max, hz);
+}
+
 struct error *parse_size(const char *text, u64 *bytes)
 {
 #define SIZE_UNITS(letter, shift)                                                   \
@@ -155,10 +176,18 @@ struct error *parse_duration(const char *text, u64 unit_ns, u64 *duration_ns)
 {
 	static const struct unit units[] = {
 		{ "ns", 1 },
+		{ "nsec", 1 },
 		{ "us", NSEC_PER_USEC },
+		{ "usec", NSEC_PER_USEC },
+		/* The micro sign, and the Greek letter that looks the same. */
+		{ "\u00b5s", NSEC_PER_USEC },
+		{ "\u03bcs", NSEC_PER_USEC },
 		{ "ms", NSEC_PER_MSEC },
+		{ "msec", NSEC_PER_MSEC },
 		{ "s", NSEC_PER_SEC },
+		{ "sec", NSEC_PER_SEC },
 		{ "m", 60 * NSEC_PER_SEC },
+		{ "min", 60 * NSEC_PER_SEC },
 		{ "h", 3600 * NSEC_PER_SEC },
 		{},
 	};

@@ -120,6 +120,23 @@ char *text_trim(char *text)
 	return text;
 }
 
+char *text_tidy(char *text)
+{
+	/* No-break, figure, thin, zero-width, narrow, ideographic, and the byte order mark. */
+	static const char *const spaces[] = { "\u00a0", "\u2007", "\u2009", "\u200b",
+					      "\u202f", "\u3000", "\ufeff" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(spaces); i++) {
+		size_t length = strlen(spaces[i]);
+
+		for (char *at = text; (at = strstr(at, spaces[i]));) {
+			*at++ = ' ';
+			memmove(at, at + length - 1, strlen(at + length - 1) + 1);
+		}
+	}
+	return text_trim(text);
+}
+
 static bool same_letter(char a, char b)
 {
 	return tolower((u8)a) == tolower((u8)b);

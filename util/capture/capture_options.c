@@ -77,14 +77,16 @@ static struct error *parse_keyword(const struct keyword *keywords, const char *w
 
 static struct error *set_positive(void *field, const char *arg)
 {
-	TRY(parse_u64(arg, INT64_MAX, field));
+	TRY(parse_count(arg, INT64_MAX, field));
 	return *(u64 *)field ? NULL : error_usage("it must be at least 1");
 }
 
 static struct error *set_frequency(void *field, const char *arg)
 {
 	*(u64 *)field = HIGHEST_FREQUENCY;
-	return strcasecmp(arg, "max") ? set_positive(field, arg) : NULL;
+	if (strcasecmp(arg, "max") != 0)
+		TRY(parse_frequency(arg, INT64_MAX, field));
+	return *(u64 *)field ? NULL : error_usage("it must be at least 1");
 }
 
 static struct error *set_stack_size(struct capture_options *options, const char *arg)

@@ -148,8 +148,8 @@ struct error *profile_choose_channel(const struct profile *profile, const char *
 
 		if (!channel->total.samples)
 			continue;
-		if (!name ||
-		    (starts_with(channel->name, name) && strchr(":/", channel->name[strlen(name)])))
+		if (!name || (!strncasecmp(channel->name, name, strlen(name)) &&
+			      strchr(":/", channel->name[strlen(name)])))
 			return NULL;
 		output_printf(&known, "%s%s", output_size(&known) ? ", " : "", channel->name);
 	}
