@@ -13,6 +13,7 @@ builtin cmd_sched;
 builtin cmd_script;
 builtin cmd_stat;
 builtin cmd_diff;
+builtin cmd_doctor;
 builtin cmd_evlist;
 builtin cmd_flamegraph;
 builtin cmd_export;

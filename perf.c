@@ -24,6 +24,8 @@ static const struct command {
 	{ "buildid-list", cmd_buildid_list, "List the build-ids in a recording", true },
 	{ "diff", cmd_diff, "Show which functions changed between recordings, beyond the noise",
 	  false },
+	{ "doctor", cmd_doctor, "Show what you can measure here, and how to allow the rest",
+	  false },
 	{ "evlist", cmd_evlist, "List the events in a recording", true },
 	{ "export", cmd_export, "Write a profile in the format of another tool", false },
 	{ "flamegraph", cmd_flamegraph, "Draw a recording or a command as a flame graph", false },

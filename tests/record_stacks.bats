@@ -83,7 +83,8 @@ load record
 @test "the rate follows the rings that an ordinary user really gets" {
 	need_paranoid_2
 	run -0 as_user prlimit --memlock=65536 "$PERF" record -g -o data true
-	assert_matches "$output" 'sampling at [0-9]{2,3} Hz.*ulimit -l'
+	assert_matches "$output" 'sampling at [0-9]{2,3} Hz'
+	assert_contains "$output" 'sysctl kernel.perf_event_mlock_kb='
 }
 
 @test "eight spinning threads lose nothing" {

@@ -6,7 +6,7 @@
 #include <sys/uio.h>
 
 #include "util/base/log.h"
-#include "util/event/refusal.h"
+#include "util/event/obstacle.h"
 
 /* PF_KTHREAD, in the flags of /proc/PID/stat, which are the sixth field after the state. */
 #define KERNEL_THREAD_FLAG 0x200000
@@ -87,19 +87,8 @@ enum look blocked_read_stack(s32 pid, s32 tid, struct call *call, struct user_st
 
 void blocked_explain_refusal(s32 pid)
 {
-	s64 scope = kernel_setting("yama/ptrace_scope", 0);
+	struct obstacle obstacle = obstacle_to_tracing(false);
 
-	if (scope)
-		log_warning(
-			"the waits of process %d have no stacks, because kernel.yama.ptrace_scope "
-			"is %d\nAllow them with: sudo sysctl kernel.yama.ptrace_scope=0, or record "
-			"as root",
-			pid, (int)scope);
-	else
-		log_warning(
-			"the waits of process %d have no stacks, because this user may not read "
-			"its memory: it is not dumpable, or a sandbox forbids that\n"
-			"Record as root, or allow it with: sudo sysctl "
-			"kernel.perf_event_paranoid=1",
-			pid);
+	log_warning("the waits of process %d have no stacks, because %s\n%s", pid, obstacle.cause,
+		    obstacle.remedy);
 }

@@ -25,7 +25,7 @@ struct ring_sizes {
 /* Half a ring is left when we are woken: 50 ms of the deepest chains at 20 kHz. */
 static const struct ring_sizes plain_rings = { 2 << 20, 512 << 10, 64 << 20 };
 /* From 125 ms down to 30 ms of stack copies at the default size and rate. */
-static const struct ring_sizes stack_rings = { 16 << 20, 4 << 20, 256 << 20 };
+static const struct ring_sizes stack_rings = { 16 << 20, FULL_RATE_RING_SIZE, 256 << 20 };
 
 static struct error *open_on_task(struct capture *capture, s32 tid, const number_set *online)
 {
@@ -112,6 +112,26 @@ static void close_counters(struct capture *capture)
 	capture->counters = (struct counters){};
 }
 
+static void tell_ring_limits(const struct capture *capture, u64 lowered_hz)
+{
+	size_t size = capture->rings.size;
+	size_t asked = capture->options->ring_size;
+
+	if (size >= asked && !lowered_hz)
+		return;
+
+	struct obstacle obstacle = rings_obstacle(&capture->rings, asked ?: FULL_RATE_RING_SIZE);
+
+	if (size < asked)
+		log_warning("the ring buffers have %zu KiB each, not %zu KiB, because %s\n%s",
+			    size / 1024, asked / 1024, obstacle.cause, obstacle.remedy);
+	if (lowered_hz)
+		log_warning("sampling at %" PRIu64
+			    " Hz, so that ring buffers of %zu KiB can keep up with the stacks\n%s",
+			    lowered_hz, size / 1024,
+			    asked ? "Raise -m, or set the rate with -F" : obstacle.remedy);
+}
+
 /* Only mapping the rings shows how large they may be, and by then the rate is fixed. */
 static struct error *open_to_fit(struct capture *capture, const number_set *online)
 {
@@ -129,17 +149,7 @@ static struct error *open_to_fit(struct capture *capture, const number_set *onli
 		size = capture->rings.size;
 		close_counters(capture);
 	}
-	if (capture->rings.size < options->ring_size)
-		log_warning("the ring buffers have %zu KiB each, not %" PRIu64
-			    " KiB, to fit the memory that "
-			    "this user may lock (ulimit -l)",
-			    capture->rings.size / 1024, options->ring_size / 1024);
-	if (lowered_hz)
-		log_warning("sampling at %" PRIu64
-			    " Hz, so that ring buffers of %zu KiB can keep up with the stacks; "
-			    "raise %s, or set the rate with -F",
-			    lowered_hz, size / 1024,
-			    size == options->ring_size ? "-m" : "ulimit -l");
+	tell_ring_limits(capture, lowered_hz);
 	return NULL;
 }
 

@@ -16,6 +16,9 @@
 #include "util/event/rings.h"
 #include "util/event/workload.h"
 
+/* The smallest ring that keeps up with copies of the stack at the default size and rate. */
+#define FULL_RATE_RING_SIZE ((size_t)4 << 20)
+
 /* Called on the second thread. It may take the batch's records. An error ends the capture. */
 struct capture_sink {
 	struct error *(*consume)(void *context, struct batch *batch);

@@ -7,6 +7,7 @@
 #include "util/capture/raw_stacks.h"
 #include "util/capture/synthesis.h"
 #include "util/data/writer_features.h"
+#include "util/event/obstacle.h"
 
 /* After this long, signals may kill us again: the output could be a pipe that nobody reads. */
 #define PATIENCE_S 3
@@ -41,9 +42,9 @@ static void deliver_present_state(struct delivery *delivery)
 				       .tracker = tracker_attr(capture) };
 
 	if (samples_kernel(&capture->options->events) && !synthesize_kernel(&synthesis))
-		log_warning("the kernel hides its addresses, so its functions will have no names\n"
-			    "Show them with: sudo sysctl kernel.kptr_restrict=0 "
-			    "kernel.perf_event_paranoid=1");
+		log_warning(
+			"the kernel hides its addresses, so its functions will have no names\n%s",
+			obstacle_to_kernel_addresses().remedy);
 	/* A command is first sampled within exec, before that has given it its name. */
 	if (pid)
 		synthesize_name(&synthesis, pid, pid, UNSTARTED_NAME);

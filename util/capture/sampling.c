@@ -8,7 +8,7 @@
 #include "util/event/counters.h"
 #include "util/event/event_options.h"
 #include "util/event/event_parse.h"
-#include "util/event/refusal.h"
+#include "util/event/obstacle.h"
 #include "util/unwind/unwind.h"
 
 #define DEFAULT_FREQUENCY_HZ 4000

@@ -37,3 +37,4 @@ void list_running_processes(const struct target *target, number_set *pids);
 void synthesize_tasks(struct synthesis *synthesis, const struct target *target);
 /* Returns false if the kernel hides its addresses from this user. */
 bool synthesize_kernel(struct synthesis *synthesis);
+bool kernel_shows_addresses(void);

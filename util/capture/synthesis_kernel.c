@@ -48,6 +48,11 @@ static const char *find_anchor(u64 *address)
 	return *address ? found : NULL;
 }
 
+bool kernel_shows_addresses(void)
+{
+	return find_anchor(&(u64){ 0 });
+}
+
 /* Lines such as "ext4 1007616 1 - Live 0xffffffffc0400000". The names point into `text`. */
 static void parse_modules(char *text, module_list *modules)
 {

@@ -1,6 +1,5 @@
 #include "util/capture/wait_plan.h"
 
-#include <sys/stat.h>
 #include <sys/utsname.h>
 
 #include "arch/arch.h"
@@ -8,7 +7,7 @@
 #include "util/capture/synthesis.h"
 #include "util/data/writer_features.h"
 #include "util/event/event_parse.h"
-#include "util/event/refusal.h"
+#include "util/event/obstacle.h"
 #include "util/event/tracefs.h"
 #include "util/unwind/unwind.h"
 
@@ -18,8 +17,6 @@
 	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | \
 	 PERF_SAMPLE_CPU)
 #define STACK_FIELDS (PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER)
-/* PROC_PID_INIT_INO. Tracepoints give the tids of this namespace. */
-#define FIRST_PID_NAMESPACE 0xeffffffc
 /* FUTEX_WAIT and FUTEX_WAIT_BITSET, private or not, and by either clock. */
 #define NOT_FUTEX_WAITS "op != 0 && op != 128 && op != 9 && op != 137 && op != 265 && op != 393"
 #define WOKEN_FIELD " pid;\toffset:"
@@ -86,9 +83,8 @@ static struct error *add_wakeups(struct wait_plan *plan, struct event_list *even
 {
 	AUTO_FREE char *root = NULL;
 	AUTO_FREE char *format = NULL;
-	struct stat namespace;
 
-	if (!stat("/proc/self/ns/pid", &namespace) && namespace.st_ino != FIRST_PID_NAMESPACE)
+	if (!in_first_pid_namespace())
 		return error_new("their tids are those of another namespace");
 	TRY(tracefs_find(&root));
 	TRY(tracefs_read(root, "sched", "sched_waking", "format", &format));
@@ -121,23 +117,21 @@ static struct error *add_wakeups(struct wait_plan *plan, struct event_list *even
 }
 
 /* Without the names of the kernel's functions, a stack would not tell the system call. */
-static bool may_sample_switches(void)
+static struct obstacle obstacle_to_sampling_switches(void)
 {
-	CLEANUP(synthesis_deinit)
-	struct synthesis synthesis = { .records = output_for_memory(),
-				       .tracker = &(struct perf_event_attr){} };
-
-	return kernel_permits((struct perf_event_attr){
-		       .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_CONTEXT_SWITCHES }) &&
-	       synthesize_kernel(&synthesis);
+	if (!kernel_permits((struct perf_event_attr){ .type = PERF_TYPE_SOFTWARE,
+						      .config = PERF_COUNT_SW_CONTEXT_SWITCHES }))
+		return obstacle_of_denial(ACCESS_KERNEL);
+	return kernel_shows_addresses() ? (struct obstacle){} : obstacle_to_kernel_addresses();
 }
 
 struct error *wait_plan_add_events(struct wait_plan *plan, struct capture_options *options,
 				   u32 stack_size)
 {
 	struct event_list *events = &options->events;
+	struct obstacle obstacle = obstacle_to_sampling_switches();
 
-	*plan = (struct wait_plan){ .samples_stacks = may_sample_switches(),
+	*plan = (struct wait_plan){ .samples_stacks = !*obstacle.cause,
 				    .follows_forks = target_is_cpu_wide(&options->target),
 				    .is_cgroup = options->cgroups.count,
 				    .user_frames_only =
@@ -149,8 +143,7 @@ struct error *wait_plan_add_events(struct wait_plan *plan, struct capture_option
 	TRY(add_helper(events, "dummy:u", RING_SAMPLES));
 	plan->limits_cost = plan->samples_stacks && !options->all_waits;
 	if (!plan->samples_stacks && options->all_waits)
-		return error_new("--all-waits samples the kernel, which this user may not measure\n"
-				 "Allow it with: sudo sysctl kernel.perf_event_paranoid=1");
+		return error_context(obstacle_error(obstacle), "--all-waits samples the kernel");
 	if (!options->all_waits)
 		TRY(add_helper(events, "dummy:u", RING_BELL));
 	if (!plan->samples_stacks)

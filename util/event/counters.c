@@ -8,6 +8,7 @@
 
 #include "util/base/log.h"
 #include "util/event/event_parse.h"
+#include "util/event/obstacle.h"
 #include "util/event/raw.h"
 #include "util/event/refusal.h"
 #include "util/event/target.h"
@@ -44,14 +45,24 @@ bool kernel_knows_flags(struct perf_event_attr attr)
 	return fd >= 0 || errno != EINVAL;
 }
 
-bool kernel_permits(struct perf_event_attr attr)
+static bool opens_at(struct perf_event_attr attr, int pid, int cpu)
 {
 	attr.size = PERF_ATTR_SIZE_VER7;
 	attr.disabled = true;
 
-	AUTO_CLOSE int fd = open_attr(&attr, (struct place){ 0, -1, -1, 0 });
+	AUTO_CLOSE int fd = open_attr(&attr, (struct place){ pid, cpu, -1, 0 });
 
 	return fd >= 0;
+}
+
+bool kernel_permits(struct perf_event_attr attr)
+{
+	return opens_at(attr, 0, -1);
+}
+
+bool kernel_permits_on_cpu(struct perf_event_attr attr, int cpu)
+{
+	return opens_at(attr, ALL_TASKS, cpu);
 }
 
 bool kernel_has_event(u32 type, u64 config)
@@ -198,9 +209,8 @@ static void tell_changes(const struct event *asked, const struct event *event)
 		(event->is_default ? log_debug : log_warning)(
 			"this machine cannot sample %s, so %s stands in", asked->name, event->name);
 	if (only_in_kernel && asked->attr.exclude_kernel != event->attr.exclude_kernel)
-		log_warning("%s happens only in the kernel, which this user may not measure\n"
-			    "Allow it with: sudo sysctl kernel.perf_event_paranoid=1",
-			    asked->name);
+		log_warning("%s happens only in the kernel, which this user may not measure\n%s",
+			    asked->name, obstacle_of_denial(ACCESS_KERNEL).remedy);
 }
 
 /* Undoes what would mislead an explanation, and returns the errno to explain. */

@@ -83,5 +83,7 @@ u64 counter_read_lost(const struct counters *counters, const struct counter *cou
 bool kernel_has_event(u32 type, u64 config);
 /* Whether this user may open the event on a thread of its own. */
 bool kernel_permits(struct perf_event_attr attr);
+/* The same for all that runs on a CPU. */
+bool kernel_permits_on_cpu(struct perf_event_attr attr, int cpu);
 /* False if the running kernel is too old to know some flag of `attr`, whose event is ignored. */
 bool kernel_knows_flags(struct perf_event_attr attr);

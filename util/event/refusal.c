@@ -1,78 +1,39 @@
 #include "util/event/refusal.h"
 
 #include <errno.h>
-#include <linux/capability.h>
 #include <linux/hw_breakpoint.h>
-#include <linux/seccomp.h>
-#include <sys/prctl.h>
-#include <sys/resource.h>
-#include <sys/syscall.h>
 
-#include "util/base/file.h"
+#include "util/event/obstacle.h"
 #include "util/event/raw.h"
 #include "util/event/target.h"
 
-/* The highest value of kernel.perf_event_paranoid that allows something. */
-struct paranoid_need {
-	long level;
-	const char *what;
-};
-
-long kernel_setting(const char *name, long fallback)
-{
-	AUTO_FREE char *text = file_read_value("/proc/sys/kernel/%s", name);
-
-	return text ? strtol(text, NULL, 10) : fallback;
-}
-
-/* The kernel itself answers a null attr with EFAULT, or with EACCES above paranoid level 2. */
-static bool blocked_by_seccomp(long paranoid)
-{
-	return prctl(PR_GET_SECCOMP) == SECCOMP_MODE_FILTER &&
-	       syscall(SYS_perf_event_open, NULL, 0, -1, -1, 0) < 0 && errno != EFAULT &&
-	       (errno != EACCES || paranoid <= 2);
-}
-
-/* Capabilities count only in the first user namespace, which maps every uid. */
-static bool is_privileged(void)
-{
-	AUTO_FREE char *uid_map = file_read_value("/proc/self/uid_map");
-	s64 capabilities = proc_status_number((u32)getpid(), "CapEff", 16);
-
-	return (!uid_map || strstr(uid_map, " 4294967295")) && capabilities > 0 &&
-	       capabilities & (INT64_C(1) << CAP_PERFMON | INT64_C(1) << CAP_SYS_ADMIN);
-}
-
-static struct paranoid_need paranoid_need(const struct event *event, s32 tid)
+static enum access access_needed(const struct event *event, s32 tid)
 {
 	const struct perf_event_attr *attr = &event->attr;
 
 	if (event->tracepoint && attr->sample_type & PERF_SAMPLE_RAW)
-		return (struct paranoid_need){ -1, "recording tracepoints" };
+		return ACCESS_TRACEPOINTS;
 	if (tid < 0)
-		return (struct paranoid_need){ 0, "measuring whole CPUs" };
+		return ACCESS_CPUS;
 	if (!attr->exclude_kernel || attr->branch_sample_type & PERF_SAMPLE_BRANCH_KERNEL)
-		return (struct paranoid_need){ 1, "measuring the kernel" };
-	return (struct paranoid_need){ 2, "measuring your own programs" };
+		return ACCESS_KERNEL;
+	return ACCESS_OWN_TASKS;
 }
 
-static struct error *explain_denial(const struct event *event, s32 tid, int errnum, long paranoid)
+static struct error *explain_denial(const struct event *event, s32 tid)
 {
-	struct paranoid_need need = paranoid_need(event, tid);
+	enum access access = access_needed(event, tid);
 	s64 owner = tid > 0 ? proc_status_number((u32)tid, "Uid", 10) : -1;
+	struct standing self = standing_of_self();
 
-	if (is_privileged())
-		return error_errno(errnum, "the kernel or a security module such as SELinux "
-					   "forbids it even with privileges");
-	if (owner >= 0 && owner != getuid())
+	if (owner < 0 || standing_is_privileged(&self))
+		return obstacle_error(obstacle_of_denial(access));
+	if (owner != getuid())
 		return error_new("task %d belongs to another user (uid %ld)\n"
 				 "Run perf as that user or as root",
 				 tid, (long)owner);
-	if (paranoid > need.level)
-		return error_new("kernel.perf_event_paranoid is %ld, and %s needs %ld or less\n"
-				 "Run perf with CAP_PERFMON, as root has, or allow it with: "
-				 "sudo sysctl kernel.perf_event_paranoid=%ld",
-				 paranoid, need.what, need.level, need.level);
+	if (self.paranoid > access)
+		return obstacle_error(obstacle_to_access(access));
 	return error_new("task %d is set-id, not dumpable or guarded by a security module\n"
 			 "Run perf as root",
 			 tid);
@@ -131,9 +92,7 @@ static struct error *explain_unsupported(const struct event *event, s32 tid, int
 	if (needs_pmu && is_unknown && kernel_has_core_pmu())
 		return error_new("it is not supported on this CPU; 'perf list' shows what is");
 	if (needs_pmu && is_unknown)
-		return error_new("this machine has no hardware counter for it; virtual machines "
-				 "often have none at all\n"
-				 "Use a software event, as in: -e cpu-clock");
+		return obstacle_error(obstacle_of_no_pmu());
 	if (attr->sample_type & PERF_SAMPLE_BRANCH_STACK)
 		return error_new(needs_pmu ? "this CPU cannot record such branch stacks"
 					   : "branch stacks need a hardware event, and a CPU whose "
@@ -142,36 +101,23 @@ static struct error *explain_unsupported(const struct event *event, s32 tid, int
 		return error_new("the PMU cannot sample it so precisely\n"
 				 "Use the modifier P for the best precision that it has");
 	if (errnum == EOPNOTSUPP)
-		return error_new("the PMU can count it but not sample it\n"
-				 "Use a software event, as in: -e cpu-clock");
+		return obstacle_error(obstacle_of_counting_pmu());
 	if (event->group_position)
 		return error_new("the kernel cannot put it in one group with %s",
 				 (event - event->group_position)->name);
 	return error_errno(errnum, "this kernel does not support the event with these options");
 }
 
-static struct error *explain_file_limit(void)
-{
-	struct rlimit limit = {};
-
-	getrlimit(RLIMIT_NOFILE, &limit);
-	return error_new("the limit of %lu open files is reached, as each event needs one for each "
-			 "thread on each CPU\n"
-			 "Raise the hard limit (ulimit -Hn), or measure fewer events or threads",
-			 (unsigned long)limit.rlim_cur);
-}
-
 static struct error *explain(const struct event *event, s32 tid, int errnum)
 {
-	long paranoid = kernel_setting("perf_event_paranoid", 2);
+	struct obstacle general = obstacle_to_any_event();
 
-	if (blocked_by_seccomp(paranoid))
-		return error_new("a seccomp filter blocks perf_event_open, as in many containers\n"
-				 "Allow that system call; with Docker, add: --cap-add PERFMON");
+	if (*general.cause)
+		return obstacle_error(general);
 	switch (errnum) {
 	case EACCES:
 	case EPERM:
-		return explain_denial(event, tid, errnum, paranoid);
+		return explain_denial(event, tid);
 	case ENOENT:
 	case ENODEV:
 	case ENXIO:
@@ -181,16 +127,11 @@ static struct error *explain(const struct event *event, s32 tid, int errnum)
 	case ENOSPC:
 		return error_new("the CPU has no breakpoint register or counter left for it");
 	case EMFILE:
-		return explain_file_limit();
-	case ENOSYS:
-		return error_new("this kernel was built without CONFIG_PERF_EVENTS");
+		return obstacle_error(obstacle_of_file_limit());
 	case EBUSY:
 		return error_new("another program has the PMU to itself");
 	case EOVERFLOW:
-		return error_new("kernel.perf_event_max_stack allows only %ld frames\n"
-				 "Allow more with: sudo sysctl kernel.perf_event_max_stack=%u",
-				 kernel_setting("perf_event_max_stack", PERF_MAX_STACK_DEPTH),
-				 event->attr.sample_max_stack);
+		return obstacle_error(obstacle_of_stack_limit(event->attr.sample_max_stack));
 	default:
 		return error_errno(errnum, "perf_event_open failed");
 	}

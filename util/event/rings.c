@@ -63,17 +63,26 @@ static int map_all(struct rings *rings)
 	return 0;
 }
 
+struct obstacle rings_obstacle(const struct rings *rings, size_t size)
+{
+	size_t total = 0;
+
+	vec_for_each(ring, &rings->all)
+		total += ring_size(&(struct rings){ .size = size }, ring) + (size_t)getpagesize();
+	return obstacle_to_locking(total);
+}
+
 static struct error *map_largest(struct rings *rings)
 {
+	size_t wanted = rings->size;
 	int errnum;
 
 	while ((errnum = map_all(rings)) && (errnum == EPERM || errnum == ENOMEM) &&
 	       rings->size > (size_t)getpagesize())
 		rings->size /= 2;
 	if (errnum == EPERM)
-		return error_new("this user may lock no more memory for ring buffers\n"
-				 "End your other recordings, or raise ulimit -l or "
-				 "kernel.perf_event_mlock_kb");
+		return error_context(obstacle_error(rings_obstacle(rings, wanted)),
+				     "this user may lock no more memory for ring buffers");
 	return errnum ? error_errno(errnum, "cannot map a ring buffer") : NULL;
 }
 

@@ -6,6 +6,7 @@
 
 #include "util/base/output.h"
 #include "util/event/counters.h"
+#include "util/event/obstacle.h"
 
 struct ring {
 	struct perf_event_mmap_page *control;
@@ -37,6 +38,8 @@ struct rings {
 MUST_CHECK struct error *rings_map(struct rings *rings, const struct counters *counters,
 				   size_t size);
 void rings_deinit(struct rings *rings);
+/* Why they could not be mapped at that size. */
+struct obstacle rings_obstacle(const struct rings *rings, size_t size);
 
 /* Appends as much of a record to `out` as is wanted. */
 typedef void record_copier(void *context, struct output *out, const u8 *record);

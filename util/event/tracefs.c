@@ -1,52 +1,41 @@
 #include "util/event/tracefs.h"
 
 #include <dirent.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <sys/mount.h>
 
 #include "util/base/file.h"
 #include "util/event/mounts.h"
+#include "util/event/obstacle.h"
 
-#define USUAL_ROOT "/sys/kernel/tracing"
 #define ROOT_IN_DEBUGFS "/sys/kernel/debug/tracing"
 
-static struct error *find_or_mount(char **root)
+char *tracefs_mount_point(void)
 {
-	*root = mount_point_of("tracefs", NULL);
-	if (*root)
-		return NULL;
-	if (!access(ROOT_IN_DEBUGFS "/events", F_OK))
-		*root = xstrdup(ROOT_IN_DEBUGFS);
-	else if (!mount("nodev", USUAL_ROOT, "tracefs", 0, NULL))
-		*root = xstrdup(USUAL_ROOT);
-	else if (errno == ENODEV || errno == ENOENT)
-		return error_new("this kernel has no tracefs, and so no tracepoints");
-	else
-		return error_new("tracefs is not mounted, and this process may not mount it\n"
-				 "Mount it with: sudo mount -t tracefs nodev " USUAL_ROOT);
-	return NULL;
+	return mount_point_of("tracefs", NULL);
+}
+
+bool tracefs_is_readable(const char *root)
+{
+	AUTO_FREE char *probe = xasprintf("%s/events/header_page", root);
+
+	return !faccessat(AT_FDCWD, probe, R_OK, AT_EACCESS);
 }
 
 struct error *tracefs_find(char **root)
 {
-	AUTO_FREE char *found = NULL;
+	AUTO_FREE char *found = tracefs_mount_point();
 
-	TRY(find_or_mount(&found));
-
-	AUTO_FREE char *probe = xasprintf("%s/events/header_page", found);
-
-	if (!faccessat(AT_FDCWD, probe, R_OK, AT_EACCESS)) {
-		*root = TAKE(found);
-		return NULL;
-	}
-	if (errno != EACCES)
-		return error_errno(errno, "cannot read %s", probe);
-	return error_new("this user may not read tracefs, which lists the tracepoints\n"
-			 "Run as root, or open it to your group with: "
-			 "sudo mount -o remount,mode=750,gid=%u %s",
-			 getegid(), found);
+	/* Looking into debugfs mounts it there. */
+	if (!found && !access(ROOT_IN_DEBUGFS "/events", F_OK))
+		found = xstrdup(ROOT_IN_DEBUGFS);
+	if (!found && !mount("nodev", USUAL_TRACEFS, "tracefs", 0, NULL))
+		found = xstrdup(USUAL_TRACEFS);
+	if (!found || !tracefs_is_readable(found))
+		return obstacle_error(obstacle_to_tracefs(found));
+	*root = TAKE(found);
+	return NULL;
 }
 
 static int is_subfolder(const struct dirent *entry)

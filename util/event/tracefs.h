@@ -3,6 +3,9 @@
 
 #include "util/base/parse.h"
 
+/* NULL where it is not mounted. The caller frees it. */
+char *tracefs_mount_point(void);
+bool tracefs_is_readable(const char *root);
 /*
  * Finds tracefs and checks that this user can read it. Where it is not mounted, this tries to mount
  * it in the usual place. The caller frees *root.

@@ -2,6 +2,7 @@
 #include <ctype.h>
 
 #include "util/base/text.h"
+#include "util/event/obstacle.h"
 #include "util/symbol/build_id_read.h"
 #include "util/symbol/debug_file.h"
 #include "util/symbol/elf_symbols.h"
@@ -95,10 +96,10 @@ static bool parse_kallsyms(struct symbol_source *kernel, const struct object_spe
 	if (kernel->table.symbols.count || kernel->modules.count)
 		return true;
 	if (hidden)
-		source_complain(kernel,
-				"no kernel symbols: every address in %s is 0; read it as root, or "
-				"set kernel.kptr_restrict=0 and kernel.perf_event_paranoid=1",
-				path);
+		source_complain(kernel, "no kernel symbols: every address in %s is 0\n%s", path,
+				strcmp(path, LIVE_KALLSYMS)
+					? "Copy it as root, with kernel.kptr_restrict below 2"
+					: obstacle_to_kernel_addresses().remedy);
 	else
 		source_complain(kernel, "no kernel symbols: %s has no 'ADDRESS TYPE NAME' lines",
 				path);

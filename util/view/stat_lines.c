@@ -6,6 +6,7 @@
 
 #include "util/base/sort.h"
 #include "util/base/text.h"
+#include "util/event/obstacle.h"
 #include "util/stat/metrics.h"
 #include "util/view/json.h"
 
@@ -66,9 +67,8 @@ void stat_print_notes(struct output *out, u32 states)
 	if (states & 1U << CELL_FROM_RUSAGE)
 		output_str(out, " Context switches are taken from the command's rusage.\n");
 	if (states & 1U << CELL_HIDDEN)
-		output_str(out,
-			   " This user may not count what happens in the kernel. Allow it with:\n"
-			   "\tsudo sysctl kernel.perf_event_paranoid=1\n");
+		output_printf(out, " This user may not count what happens in the kernel.\n %s\n",
+			      obstacle_of_denial(ACCESS_KERNEL).remedy);
 	if (states & (1U << CELL_FROM_RUSAGE | 1U << CELL_HIDDEN))
 		output_char(out, '\n');
 }
