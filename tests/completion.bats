@@ -90,6 +90,6 @@ completes_tracepoints() {
 		. /usr/share/bash-completion/completions/perf" >rc
 	show bash --rcfile rc
 	see '^>'
-	press 'perf flameg' Tab '; perf sched wh' Tab '--js' Tab
+	press 'perf flameg' Tab '; perf sched wh' Tab ' --js' Tab
 	see 'perf flamegraph ?; perf sched why --json'
 }

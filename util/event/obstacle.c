@@ -51,8 +51,7 @@ struct standing standing_of_self(void)
 	return (struct standing){
 		.paranoid = kernel_setting("perf_event_paranoid", ACCESS_OWN_TASKS),
 		.capabilities = (u64)MAX(capabilities, 0),
-		.in_container = has_own_users || !in_first_pid_namespace() ||
-				!access("/.dockerenv", F_OK) || !access("/run/.containerenv", F_OK),
+		.in_container = has_own_users || !in_first_pid_namespace(),
 		.has_seccomp_filter = prctl(PR_GET_SECCOMP) == SECCOMP_MODE_FILTER,
 	};
 }
