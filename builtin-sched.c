@@ -3,6 +3,7 @@
 #include "util/base/text.h"
 #include "util/capture/recorder.h"
 #include "util/sched/sched_record.h"
+#include "util/view/dump.h"
 #include "util/view/pager.h"
 #include "util/view/sched_latency.h"
 #include "util/view/sched_map.h"
@@ -23,13 +24,16 @@ struct sched_command {
 	struct latency_options latency;
 	struct why_options why;
 	struct timehist_options timehist;
-	bool compact;
+	struct map_options map;
+	bool dump;
 	u32 repeat;
 };
 
 #define OPTIONS struct sched_command
+#define OPT_DUMP OPT_FLAG('D', "dump-raw-trace", dump, "show every record, in place of the view")
 static const struct option_spec common_table[] = {
 	OPT_GROUP(session.reader, reader_option_table),
+	OPT_DUMP,
 	OPT_VERBOSE,
 	{},
 };
@@ -42,7 +46,7 @@ static const struct option_spec latency_table[] = {
 	OPT_WORDS(latency_key_name),
 	OPT_FLAG('p', "pids", latency.by_thread, "a row for each thread, not for each name"),
 	OPT_GROUP(filter, task_filter_option_table),
-	OPT_CALL(0, "CPU", ARG_REQUIRED, "list", filter.cpus, option_set_cpus, NULL),
+	OPT_CALL(0, "CPU", ARG_REQUIRED, "list", filter.cpus, option_set_cpus, "the same as --cpu"),
 	OPT_FLAG(0, "histogram", latency.histogram, "also show how the delays are spread"),
 	OPT_FLAG(0, "json", latency.json, "print JSON"),
 	{},
@@ -61,6 +65,7 @@ static const struct option_spec timehist_table[] = {
 	OPT_GROUP(session, session_option_table),
 	OPT_FLAG('s', "summary", timehist.summary_only, "show only a summary of tasks and CPUs"),
 	OPT_FLAG('S', "with-summary", timehist.with_summary, "show that summary at the end"),
+	OPT_FLAG('I', "idle-hist", timehist.only_idle, "show only switches to and from idle"),
 	OPT_FLAG('w', "wakeups", timehist.wakeups, "show wakeups"),
 	OPT_FLAG('M', "migrations", timehist.migrations, "show migrations"),
 	OPT_FLAG('n', "next", timehist.next, "show the task that comes next"),
@@ -74,15 +79,20 @@ static const struct option_spec timehist_table[] = {
 	OPT_GROUP(filter, task_filter_option_table),
 	OPT_VALUE('p', NULL, "pid,...", filter.pids, "the same as --pid"),
 	OPT_VALUE('t', NULL, "tid,...", filter.tids, "the same as --tid"),
+	OPT_DUMP,
 	OPT_VERBOSE,
 	{},
 };
 
 static const struct option_spec map_table[] = {
 	{ .group = common_table },
-	OPT_FLAG(0, "compact", compact, "give columns only to CPUs that have switches"),
+	OPT_FLAG(0, "compact", map.compact, "give columns only to CPUs that have switches"),
+	OPT_VALUE(0, "color-pids", "pid,...", map.color_pids, "colour these processes or threads"),
+	OPT_CALL(0, "color-cpus", ARG_REQUIRED, "list", map.color_cpus, option_set_cpus,
+		 "colour these CPUs"),
 	OPT_GROUP(filter, task_filter_option_table),
-	OPT_CALL(0, "cpus", ARG_REQUIRED, "list", filter.cpus, option_set_cpus, NULL),
+	OPT_CALL(0, "cpus", ARG_REQUIRED, "list", filter.cpus, option_set_cpus,
+		 "the same as --cpu"),
 	{},
 };
 
@@ -114,7 +124,7 @@ static struct error *show_timehist(struct output *out, struct sched *sched,
 static struct error *show_map(struct output *out, struct sched *sched,
 			      struct sched_command *command)
 {
-	return map_print(out, sched, command->compact);
+	return map_print(out, sched, &command->map);
 }
 
 static struct error *show_replay(struct output *out, struct sched *sched,
@@ -142,6 +152,8 @@ static struct error *run_script(struct sched_command *command, char **argv)
 	vec_push(&words, "script");
 	if (command->session.reader.force)
 		vec_push(&words, "--force");
+	if (command->dump)
+		vec_push(&words, "--dump-raw-trace");
 	if (command->session.reader.path) {
 		vec_push(&words, "--input");
 		vec_push(&words, command->session.reader.path);
@@ -195,14 +207,17 @@ static struct error *run_view(const struct subcommand *subcommand, struct sched_
 
 	TRY(options_parse(&(struct command_syntax){ usage, subcommand->options, false }, command,
 			  argv, NULL));
+	command->session.reader.as_stored = command->dump;
 	TRY(session_open(&session, &command->session));
-	TRY(sched_init(&sched, &session, &command->filter));
+	if (!command->dump)
+		TRY(sched_init(&sched, &session, &command->filter));
 	TRY(filter_prepare(&command->filter, session.recording));
 	reader_flush_before_waiting(session.reader, &out);
 
 	/* A replay's results come slowly, and the pager would compete with its threads. */
 	struct pager pager = subcommand->show == show_replay ? (struct pager){} : pager_start();
-	struct error *error = subcommand->show(&out, &sched, command);
+	struct error *error = command->dump ? dump_print(&out, session.reader)
+					    : subcommand->show(&out, &sched, command);
 
 	TRY(pager_finish(&pager, error_first(error, output_flush(&out))));
 	sched_warn(&sched);
@@ -212,7 +227,7 @@ static struct error *run_view(const struct subcommand *subcommand, struct sched_
 static void command_deinit(struct sched_command *command)
 {
 	filter_deinit(&command->filter);
-	options_release(task_filter_option_table, &command->filter);
+	options_release(map_table, command);
 	vec_deinit(&command->latency.keys);
 }
 

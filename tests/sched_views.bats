@@ -184,3 +184,24 @@ Total scheduling time (msec): 40.000 (x 2)"
 	TMPDIR='' run -0 as_user "$PERF" sched why -f
 	assert_contains "$output" "victim:1 waited"
 }
+
+@test "timehist -I shows the switches to and from idle, and whom the idle time followed" {
+	assert_equal "$("$PERF" sched timehist -I | tail -n +4 | awk '{ print $1, $3, $6 }' | paste -sd,)" \
+		"1.001000 <idle> 0.000,1.017000 t4[4] 16.000,1.033000 <idle> 16.000,1.040000 victim[1] 7.000"
+	run -0 "$PERF" sched timehist -I -s
+	assert_contains "$output" "Idle-time summary"
+	assert_equal "$(grep '\[' <<<"$output" | squeeze)" "t4[4] -1 1 16.000 16.000 16.000 16.000 0.00 0"
+	assert_matches "$output" 'CPU  1 idle for +17.000'
+}
+
+@test "map colours the tasks and CPUs that were named, and nothing else changes" {
+	"$PERF" sched map --color-pids 1 --color-cpus 1 >colored
+	assert_equal "$(sed $'s/\e\\[[0-9]*m//g' colored)" "$("$PERF" sched map)"
+	assert_matches "$(tr '\033' E <colored)" '^  E\[34m\*[A-Z]0 E\[mE\[41m \.  E\[m +1.020000 secs .* victim:1'
+	assert_equal "$("$PERF" sched map --color-pids 99)" "$("$PERF" sched map)"
+}
+
+@test "-D shows the records" {
+	assert_equal "$("$PERF" sched -D latency)" "$("$PERF" report -D)"
+	assert_equal "$("$PERF" sched timehist -D)" "$("$PERF" report -D)"
+}

@@ -30,10 +30,28 @@ void output_task_in_process(struct output *out, const struct task_atoms *task)
 	output_char(out, ']');
 }
 
+static ALWAYS_INLINE void add_run(struct sched_summary *summary, const struct task_atoms *task,
+				  u32 cpu, u64 run_ns)
+{
+	struct runs *runs = vec_at_grown(&summary->runs, task->index);
+
+	runs->min_ns = runs->count ? MIN(runs->min_ns, run_ns) : run_ns;
+	runs->max_ns = MAX(runs->max_ns, run_ns);
+	runs->migrations += runs->count && runs->last_cpu != cpu;
+	runs->last_cpu = cpu;
+	runs->count++;
+	runs->total_ns += run_ns;
+	runs->sum_of_squares += (double)run_ns * (double)run_ns;
+}
+
 void sched_summary_add(struct sched_summary *summary, const struct sched_step *step)
 {
-	struct runs *runs = vec_at_grown(&summary->runs, step->current->index);
+	const struct task_atoms *before = NULL;
 
+	if (summary->of_idle) {
+		before = *vec_at_grown(&summary->last_out, step->cpu);
+		summary->last_out.items[step->cpu] = step->current;
+	}
 	if (step->selected) {
 		summary->first_ns = summary->first_ns ?: step->time_ns;
 		summary->last_ns = step->time_ns;
@@ -45,13 +63,16 @@ void sched_summary_add(struct sched_summary *summary, const struct sched_step *s
 
 	u64 run_ns = summary->last_ns - MAX(step->finished.sched_in_ns, summary->first_ns);
 
-	runs->min_ns = runs->count ? MIN(runs->min_ns, run_ns) : run_ns;
-	runs->max_ns = MAX(runs->max_ns, run_ns);
-	runs->migrations += runs->count && runs->last_cpu != step->cpu;
-	runs->last_cpu = step->cpu;
-	runs->count++;
-	runs->total_ns += run_ns;
-	runs->sum_of_squares += (double)run_ns * (double)run_ns;
+	if (!summary->of_idle || task_is_idle(step->current))
+		add_run(summary, step->current, step->cpu, run_ns);
+	if (before && task_is_idle(step->current) && !task_is_idle(before))
+		add_run(summary, before, step->cpu, run_ns);
+}
+
+void sched_summary_deinit(struct sched_summary *summary)
+{
+	vec_deinit(&summary->runs);
+	vec_deinit(&summary->last_out);
 }
 
 /* The standard error of the mean, as a percentage of the mean. */
@@ -143,13 +164,13 @@ void sched_summary_print(struct output *out, struct sched_summary *summary,
 {
 	struct summary_totals totals = {};
 
-	output_str(out, "\nRuntime summary\n"
-			"                          comm  parent   sched-in     run-time    min-run "
-			"    avg-run"
-			"     max-run  stddev  migrations\n"
-			"                                          (count)       (msec)     (msec) "
-			"     (msec)"
-			"      (msec)       %\n");
+	output_printf(out, "\n%s summary\n%30s  parent  %s  stddev  migrations\n",
+		      summary->of_idle ? "Idle-time" : "Runtime", "comm",
+		      summary->of_idle
+			      ? "sched-out    idle-time   min-idle    avg-idle    max-idle"
+			      : " sched-in     run-time    min-run     avg-run     max-run");
+	output_printf(out, "%49s       (msec)     (msec)      (msec)      (msec)       %%\n",
+		      "(count)");
 	output_repeat(out, '-', RULE_WIDTH);
 	output_char(out, '\n');
 	print_tasks(out, summary, sched, false, &totals);

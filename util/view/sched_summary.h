@@ -18,6 +18,11 @@ struct runs {
 struct sched_summary {
 	/* By task. */
 	VEC(struct runs) runs;
+	/* Each task is listed with the idle stretches that followed it, in place of its own runs.
+	 */
+	bool of_idle;
+	/* By CPU: the task that left it last, or NULL. */
+	VEC(const struct task_atoms *) last_out;
 	u64 first_ns;
 	u64 last_ns;
 };
@@ -26,6 +31,7 @@ struct sched_summary {
 void sched_summary_add(struct sched_summary *summary, const struct sched_step *step);
 void sched_summary_print(struct output *out, struct sched_summary *summary,
 			 const struct sched *sched);
+void sched_summary_deinit(struct sched_summary *summary);
 
 /* "name[tid]", "name[tid/pid]" for a thread that is not its process's first, or "<idle>". */
 void output_task_in_process(struct output *out, const struct task_atoms *task);

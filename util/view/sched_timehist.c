@@ -193,7 +193,8 @@ static void print_step(struct timehist *view, const struct sched_step *step)
 	struct label current = find_label(view, step->current);
 
 	if (step->kind == STEP_SWITCH) {
-		if (current.wanted)
+		if (current.wanted && (!view->options->only_idle || task_is_idle(step->current) ||
+				       task_is_idle(step->task)))
 			print_switch(view, step, &current);
 	} else if (step->kind == STEP_MIGRATE ? view->options->migrations
 					      : view->options->wakeups && !step->is_repeat) {
@@ -205,7 +206,7 @@ static void timehist_deinit(struct timehist *view)
 {
 	vec_deinit(&view->labels);
 	arena_deinit(&view->arena);
-	vec_deinit(&view->summary.runs);
+	sched_summary_deinit(&view->summary);
 	chains_deinit(&view->chains);
 }
 
@@ -215,7 +216,8 @@ struct error *timehist_print(struct output *out, struct sched *sched,
 	struct cursor cpus = sched->session->recording->features[FEATURE_NRCPUS];
 	u32 cpu_count = cursor_u32(&cpus);
 	CLEANUP(timehist_deinit)
-	struct timehist view = { out, sched, options, .cpu_count = MIN(cpu_count ?: 1, MAX_CPUS) };
+	struct timehist view = { out, sched, options, .cpu_count = MIN(cpu_count ?: 1, MAX_CPUS),
+				 .summary.of_idle = options->only_idle };
 	bool summary = options->summary_only || options->with_summary;
 
 	if (!options->summary_only)

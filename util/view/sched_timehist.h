@@ -6,6 +6,7 @@
 struct timehist_options {
 	bool summary_only;
 	bool with_summary;
+	bool only_idle;
 	bool wakeups;
 	bool migrations;
 	bool next;
