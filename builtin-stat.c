@@ -4,8 +4,9 @@
 #include <time.h>
 
 #include "builtin.h"
-#include "util/event/event_parse.h"
+#include "util/base/log.h"
 #include "util/view/stat.h"
+#include "util/view/stat_ratios.h"
 
 #define UNSET UINT32_MAX
 
@@ -17,6 +18,8 @@ struct options {
 	enum choice big_numbers;
 	const char *output;
 	bool append;
+	bool quiet;
+	bool no_csv_summary;
 	u32 log_fd;
 };
 
@@ -36,11 +39,19 @@ static const struct option_spec option_table[] = {
 	OPT_CALL('x', "field-separator", ARG_REQUIRED, "text", view.separator, set_separator,
 		 "print CSV with this separator"),
 	OPT_FLAG('j', "json-output", view.json, "print a line of JSON for each count"),
+	OPT_FLAG(0, "metric-only", view.metric_only, "print only ratios such as IPC, in columns"),
+	OPT_FLAG(0, "interval-clear", view.clears_screen, "with -I, clear the screen each time"),
+	OPT_FLAG(0, "no-csv-summary", no_csv_summary,
+		 "with -x, do not mark the lines of --summary"),
 	OPT_FLAG('B', "big-num", big_numbers, "group digits in text as the locale does; on"),
 	OPT_VALUE('o', "output", "file", output, "print to this file instead of standard error"),
 	OPT_FLAG(0, "append", append, "with -o, add to the file"),
 	OPT_VALUE(0, "log-fd", "fd", log_fd, "print to this descriptor instead of standard error"),
+	OPT_FLAG(0, "quiet", quiet, "print no counts"),
 	OPT_VERBOSE,
+	OPT_UNSUPPORTED(
+		"-M --metrics -T --transaction --iostat --metric-no-group --metric-no-merge "
+		"--percore-show-thread --smi-cost --td-level --topdown"),
 	{},
 };
 
@@ -63,10 +74,22 @@ static struct error *check_comparison(const struct options *options, char **comm
 	if (!commands[0] || !commands[1] || commands[2])
 		return error_usage(
 			"--compare takes two commands after the options, each in quotes");
-	if (counting->interval_ns || counting->split || options->view.run_table)
-		return error_usage("--compare cannot be used with -I, -A, --per-* or --table");
+	if (counting->interval_ns || counting->split || options->view.run_table ||
+	    options->view.metric_only || counting->cgroup_patterns.count)
+		return error_usage("--compare cannot be used with -I, -A, --per-*, --table, "
+				   "--metric-only or --for-each-cgroup");
 	if (options->repeat != UNSET && (!options->repeat || options->repeat > MAX_PAIRS))
 		return error_usage("--compare takes from 1 to %d pairs of runs", MAX_PAIRS);
+	return NULL;
+}
+
+/* Before we open anything, which could take its number. */
+static struct error *check_log_fd(u32 fd)
+{
+	int flags = fcntl((int)fd, F_GETFL);
+
+	if (flags < 0 || (flags & O_ACCMODE) == O_RDONLY)
+		return error_new("descriptor %u is not open for writing", fd);
 	return NULL;
 }
 
@@ -78,6 +101,10 @@ static struct error *check_options(const struct options *options, char **command
 		return error_usage("give either -x or -j, not both");
 	if (options->output && options->log_fd != UNSET)
 		return error_usage("give either -o or --log-fd, not both");
+	if (options->log_fd != UNSET)
+		TRY(check_log_fd(options->log_fd));
+	if (options->view.metric_only && options->counting.split == SPLIT_THREAD)
+		return error_usage("give either --metric-only or --per-thread, not both");
 	if (options->compare)
 		return check_comparison(options, command);
 	if (repeats && options->counting.interval_ns)
@@ -89,26 +116,15 @@ static struct error *check_options(const struct options *options, char **command
 	return NULL;
 }
 
-/* Time is what most comparisons are about, so it has a row even if it was not asked for. */
-static struct error *add_duration(struct event_list *events)
-{
-	vec_for_each(event, events)
-		if (event->tool == TOOL_DURATION_TIME)
-			return NULL;
-	return event_list_parse(events, "duration_time");
-}
-
 /* A file of our own is returned in *file. */
 static struct error *open_output(struct options *options, int *file)
 {
 	struct output *out = &options->view.out;
 
 	*out = output_for_fd(options->log_fd == UNSET ? STDERR_FILENO : (int)options->log_fd);
-	if (options->log_fd != UNSET) {
-		int flags = fcntl(out->fd, F_GETFL);
-
-		if (flags < 0 || (flags & O_ACCMODE) == O_RDONLY)
-			return error_new("descriptor %u is not open for writing", options->log_fd);
+	if (options->quiet) {
+		log_level = LOG_QUIET;
+		options->output = "/dev/null";
 	}
 	if (!options->output || !strcmp(options->output, "-"))
 		return NULL;
@@ -153,7 +169,7 @@ static struct error *count_runs(struct runner *runner, struct stat_view *view, c
 			stat_table_add(&total, &runner->table);
 		status = runner->status ?: status;
 	}
-	if (total.elapsed_ns.count && !runner->options->interval_ns)
+	if (total.elapsed_ns.count && (!runner->options->interval_ns || runner->options->summary))
 		stat_print_totals(view, &total, command);
 	if (total.elapsed_ns.count < runs && runner->stop_signal)
 		status = -runner->stop_signal;
@@ -182,18 +198,29 @@ static struct error *compare(struct runner *runner, struct stat_view *view, char
 struct error *cmd_stat(char **argv)
 {
 	CLEANUP(options_deinit) struct options options = { .repeat = UNSET, .log_fd = UNSET };
+	CLEANUP(control_deinit) struct control control = {};
 	CLEANUP(runner_deinit) struct runner runner = { .signal_fd = -1 };
 	struct stat_view *view = &options.view;
 	AUTO_CLOSE int file = -1;
 	char **command;
 
 	TRY(options_parse(&syntax, &options, argv, &command));
+	if (command == argv + 1 && *command &&
+	    (!strcmp(*command, "record") || !strcmp(*command, "report")))
+		return error_usage(
+			"'stat %s' is only in Linux perf; keep counts with -o and -x or -j, "
+			"or put -- before a program of that name",
+			*command);
 	TRY(check_options(&options, command));
+	options.counting.needs_duration = options.compare;
 	TRY(stat_options_settle(&options.counting, *command));
-	if (options.compare)
-		TRY(add_duration(&options.counting.events));
+	if (view->metric_only && !stat_has_ratios(&options.counting))
+		return error_usage("--metric-only needs an event that has a ratio, as in "
+				   "-e cycles,instructions");
+	view->marks_summary = options.counting.summary && !options.no_csv_summary;
+	TRY(control_open(&control, &options.counting.control));
 	TRY(open_output(&options, &file));
-	TRY(runner_init(&runner, &options.counting));
+	TRY(runner_init(&runner, &options.counting, &control));
 	runner.show_interval = show_interval;
 	runner.context = view;
 	if (stat_view_is_text(view) && choice_or(options.big_numbers, true))

@@ -164,12 +164,11 @@ load stat
 
 @test "-G counts one cgroup" {
 	need_getppid
-	root=$(findmnt -nfo TARGET -t cgroup -O perf_event || findmnt -nfo TARGET -t cgroup2)
-	group=perf-stat-test-$$
-	[[ $root ]] && mkdir "$root/$group" || skip "needs a cgroup of its own"
+	make_cgroups
+	group=${CGROUPS##*/}
 	run csv -e "$GETPPID" -G "$group" sh -c "'$COUNTED' calls 50
-		echo \$\$ >$root/$group/cgroup.procs; sleep 0.05; exec '$COUNTED' calls 700"
-	rmdir "$root/$group"
+		echo \$\$ >$CGROUPS/cgroup.procs; sleep 0.05; exec '$COUNTED' calls 700"
+	remove_cgroups
 	assert_equal "$(column 1,4 <<<"$output")" "700,$group"
 }
 

@@ -58,6 +58,12 @@ struct event {
 	const char *generic_name;
 	/* NULL, or the PMU that it was named on or split to, as in "cpu_atom". */
 	const char *pmu;
+	/*
+	 * NULL, or for one of the events that a name gave on several PMUs, that name without its
+	 * modifiers. They all have the same pointer. `is_per_core`: the PMUs are kinds of core.
+	 */
+	const char *shared_name;
+	bool is_per_core;
 	/* The only CPUs that its PMU counts on, or empty for all. The list's arena owns them. */
 	number_set cpus;
 	/* A count times `scale` is in `unit`, which is NULL for a plain number. */

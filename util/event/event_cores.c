@@ -8,6 +8,7 @@
 void event_set_pmu(struct event *event, const struct pmu *pmu)
 {
 	event->pmu = pmu->name;
+	event->is_per_core = pmu->is_core;
 	event->cpus = pmu->cpus;
 	event->cpu_wide_only = pmu->cpu_wide_only;
 	/* The drivers of most other PMUs refuse an attr that excludes anything. */
@@ -47,6 +48,7 @@ static void move_to_core(struct event *event, const struct pmu *core, struct are
 	if (event->attr.type == PERF_TYPE_RAW)
 		event->attr.type = core->type;
 	event->pmu = core->name;
+	event->is_per_core = true;
 	event->cpus = core->cpus;
 }
 
@@ -71,6 +73,13 @@ static void add_on_each_core(struct parser *parser, const struct event *group)
 	}
 }
 
+static const char *name_without_modifiers(struct arena *arena, const struct event *event)
+{
+	size_t length = strlen(event->name) - strlen(event->modifiers ?: "");
+
+	return arena_copy(arena, event->name, length - (length && event->name[length - 1] == ':'));
+}
+
 static void split_for_hybrid(struct parser *parser, size_t first)
 {
 	struct event_list *events = parser->events;
@@ -78,6 +87,9 @@ static void split_for_hybrid(struct parser *parser, size_t first)
 	AUTO_FREE struct event *asked = xmemdup(events->items + first, count * sizeof(*asked));
 
 	events->count = first;
+	for (size_t i = 0; i < count; i++)
+		if (is_hardware(&asked[i]) && !asked[i].pmu)
+			asked[i].shared_name = name_without_modifiers(&events->arena, &asked[i]);
 	for (size_t i = 0; i < count; i += asked[i].group_size)
 		add_on_each_core(parser, &asked[i]);
 }

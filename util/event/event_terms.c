@@ -243,18 +243,31 @@ static struct error *add_pmu_event(struct parser *parser, const struct pmu *pmu,
 	return NULL;
 }
 
+static void share_name(struct event_list *events, size_t first, const char *name)
+{
+	for (size_t i = first; events->count > first + 1 && i < events->count; i++)
+		events->items[i].shared_name = name;
+}
+
 struct error *parse_pmu_event(struct parser *parser, struct word pmu_name)
 {
+	struct event_list *events = parser->events;
 	AUTO_VEC term_list terms = {};
 	const char *start = parser->at;
+	size_t first = events->count;
 
 	TRY(parse_to_slash(parser, &terms));
+
+	int length = (int)(parser->at - start);
+
 	vec_for_each(pmu, &parser->pmus.all)
 		if (pmu_is_called(pmu, pmu_name.text))
-			TRY(add_pmu_event(parser, pmu,
-					  arena_printf(&parser->events->arena, "%s/%.*s", pmu->name,
-						       (int)(parser->at - start), start),
-					  &terms));
+			TRY(add_pmu_event(
+				parser, pmu,
+				arena_printf(&events->arena, "%s/%.*s", pmu->name, length, start),
+				&terms));
+	share_name(events, first,
+		   arena_printf(&events->arena, "%s/%.*s", pmu_name.text, length, start));
 	return NULL;
 }
 
@@ -294,5 +307,6 @@ struct error *add_pmu_aliases(struct parser *parser, struct word name)
 				&terms));
 	if (events->count == first + 1)
 		vec_last(events)->name = alias.name;
+	share_name(events, first, name.text);
 	return NULL;
 }

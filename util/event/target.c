@@ -4,6 +4,8 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fts.h>
+#include <regex.h>
 
 #include "util/base/file.h"
 #include "util/base/text.h"
@@ -104,6 +106,47 @@ struct error *cgroup_open(const char *name, int *fd)
 
 	*fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	return *fd < 0 ? error_errno(errno, "cannot open the cgroup %s", path) : NULL;
+}
+
+static int compare_folders(const FTSENT **a, const FTSENT **b)
+{
+	return strverscmp((*a)->fts_name, (*b)->fts_name);
+}
+
+static void match_cgroups(int root_fd, const regex_t *pattern, string_list *names)
+{
+	AUTO_FREE char *root = xasprintf("/proc/self/fd/%d/.", root_fd);
+	FTS *walk = xcheck(fts_open((char *[]){ root, NULL },
+				    FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT, compare_folders));
+
+	for (const FTSENT *entry; (entry = fts_read(walk));) {
+		const char *name = entry->fts_level ? entry->fts_path + strlen(root) + 1 : "/";
+
+		if (entry->fts_info == FTS_D && !regexec(pattern, name, 0, NULL, 0))
+			vec_push(names, xstrdup(name));
+	}
+	fts_close(walk);
+}
+
+struct error *cgroup_find(const char *pattern, string_list *names)
+{
+	AUTO_FREE char *anchored = xasprintf("^(%s)$", pattern + (*pattern == '/'));
+	size_t before = names->count;
+	AUTO_CLOSE int fd = -1;
+	struct error *error = cgroup_open(pattern, &fd);
+	regex_t compiled;
+
+	if (!error)
+		vec_push(names, xstrdup(pattern));
+	if (!error || !strpbrk(pattern, "^$*+?[(|{"))
+		return error;
+	error_free(error);
+	TRY(cgroup_open("/", &fd));
+	if (regcomp(&compiled, anchored, REG_EXTENDED | REG_NOSUB))
+		return error_usage("'%s' is neither a cgroup nor a regular expression", pattern);
+	match_cgroups(fd, &compiled, names);
+	regfree(&compiled);
+	return names->count > before ? NULL : error_new("no cgroup matches '%s'", pattern);
 }
 
 /* Closes `fd`. */

@@ -37,5 +37,7 @@ void proc_list_threads(u32 pid, number_set *tids);
 s64 proc_status_number(u32 tid, const char *key, int base);
 /* Opens a cgroup's folder, named from the root of the hierarchy that has perf_event. */
 MUST_CHECK struct error *cgroup_open(const char *name, int *fd);
+/* Adds the cgroup of this name or else, sorted, those that it matches as a regular expression. */
+MUST_CHECK struct error *cgroup_find(const char *pattern, string_list *names);
 /* Adds the threads of a cgroup and of those below it. */
 void cgroup_list_threads(const char *name, number_set *tids);

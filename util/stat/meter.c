@@ -28,29 +28,37 @@ void meter_deinit(struct meter *meter)
 	vec_deinit(&meter->gauges);
 }
 
-static bool enable(void *leaders, const struct counter *counter)
+struct turn {
+	const struct event *events;
+	const struct control_command *command;
+	bool leaders;
+};
+
+static bool turn_counter(void *context, const struct counter *counter)
 {
-	if (counter->leads == *(const bool *)leaders)
-		counter_enable(counter);
+	const struct turn *turn = context;
+
+	if (counter->leads == turn->leaders &&
+	    control_names(turn->command, &turn->events[counter->event]))
+		(turn->command->verb == CONTROL_ENABLE ? counter_enable : counter_disable)(counter);
 	return false;
 }
 
-/* Leaders last, so that a group starts as one. */
-void meter_enable(const struct meter *meter)
+/* Members start before their leader and stop after it, so that a group runs as one. */
+void meter_turn(const struct meter *meter, const struct control_command *command)
 {
-	counters_visit(&meter->counters, 0, enable, &(bool){ false });
-	counters_visit(&meter->counters, 0, enable, &(bool){ true });
+	struct turn turn = { meter->counters.events->items, command,
+			     command->verb != CONTROL_ENABLE };
+
+	counters_visit(&meter->counters, 0, turn_counter, &turn);
+	turn.leaders = !turn.leaders;
+	counters_visit(&meter->counters, 0, turn_counter, &turn);
 }
 
-static bool disable(void *context, const struct counter *counter)
+void meter_rewind(struct meter *meter)
 {
-	counter_disable(counter);
-	return false;
-}
-
-void meter_disable(const struct meter *meter)
-{
-	counters_visit(&meter->counters, 0, disable, NULL);
+	vec_for_each(gauge, &meter->gauges)
+		gauge->start = (struct count){};
 }
 
 static void add_count(struct cell *cell, struct count count, bool scaled)
@@ -159,6 +167,24 @@ static bool take_count(void *context, const struct counter *counter)
 	return false;
 }
 
+static void merge_event(struct stat_table *table, size_t index)
+{
+	const struct stat_options *options = table->options;
+	bool share_time = sees_part_of_tasks(options, &options->events.items[index]);
+
+	for (size_t place = 0; place < table->places->labels.count; place++) {
+		struct cell *cell = stat_table_cell(table, index, place);
+		struct cell *sum = stat_table_cell(table, options->merged_into.items[index], place);
+
+		sum->state = MAX(sum->state, cell->state);
+		sum->value.mean += cell->value.mean;
+		sum->running_ns += cell->running_ns;
+		sum->enabled_ns = share_time ? MAX(sum->enabled_ns, cell->enabled_ns)
+					     : sum->enabled_ns + cell->enabled_ns;
+		*cell = (struct cell){};
+	}
+}
+
 void meter_read(struct meter *meter, u64 elapsed_ns, const struct rusage *usage,
 		struct stat_table *table)
 {
@@ -183,9 +209,9 @@ void meter_read(struct meter *meter, u64 elapsed_ns, const struct rusage *usage,
 		if (!now.enabled_ns)
 			now = gauge->last;
 		add_count(stat_table_cell(table, counter->event, gauge->place),
-			  count_since(now, gauge->last),
+			  count_since(now, gauge->start),
 			  scaled && !sees_part_of_tasks(options, &events[counter->event]));
-		gauge->last = now;
+		gauge->start = gauge->last = now;
 	}
 	for (size_t i = 0; i < options->events.count; i++) {
 		complete_event(table, i, usage);
@@ -193,4 +219,7 @@ void meter_read(struct meter *meter, u64 elapsed_ns, const struct rusage *usage,
 			for (size_t place = 0; place < table->places->labels.count; place++)
 				scale_with_twins(table, i, place);
 	}
+	for (size_t i = 0; i < options->events.count; i++)
+		if (!stat_event_has_line(options, i))
+			merge_event(table, i);
 }

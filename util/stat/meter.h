@@ -9,6 +9,8 @@
 struct gauge {
 	u32 place;
 	struct count last;
+	/* What the next reading counts from. */
+	struct count start;
 	struct count now;
 };
 
@@ -22,8 +24,10 @@ struct meter {
 MUST_CHECK struct error *meter_open(struct meter *meter, struct event_list *events,
 				    const struct places *places, pid_t command);
 void meter_deinit(struct meter *meter);
-void meter_enable(const struct meter *meter);
-void meter_disable(const struct meter *meter);
+/* Enables or disables the events that an enable or a disable names. */
+void meter_turn(const struct meter *meter, const struct control_command *command);
+/* Makes the next reading cover all that was counted. */
+void meter_rewind(struct meter *meter);
 /*
  * Fills `table` with what was counted since the last reading, `elapsed_ns` ago. `usage` is NULL
  * unless it covers the same work as the counters.

@@ -101,10 +101,32 @@ static struct metric rate(double value, double clock_ns)
 	return metric;
 }
 
+static const struct ratio *find_ratio(const struct event *event)
+{
+	for (const struct ratio *ratio = ratios; ratio < ratios + ARRAY_SIZE(ratios); ratio++)
+		if (event->attr.type == ratio->type && GENERIC_CONFIG(event) == ratio->config)
+			return ratio;
+	return NULL;
+}
+
+static bool is_cycles(const struct event *event)
+{
+	return event->attr.type == PERF_TYPE_HARDWARE &&
+	       GENERIC_CONFIG(event) == PERF_COUNT_HW_CPU_CYCLES;
+}
+
+const char *metric_ratio_unit(const struct event *event)
+{
+	const struct ratio *ratio = find_ratio(event);
+
+	return ratio ? ratio->unit : is_cycles(event) ? "GHz" : NULL;
+}
+
 struct metric metric_of(const struct stat_table *table, size_t index, size_t place)
 {
 	const struct event *event = &table->options->events.items[index];
 	const struct cell *cell = stat_table_cell(table, index, place);
+	const struct ratio *ratio = find_ratio(event);
 	double value = cell->value.mean;
 
 	if (!cell_has_value(cell) || event->tool || event->unit)
@@ -112,16 +134,14 @@ struct metric metric_of(const struct stat_table *table, size_t index, size_t pla
 	if (is_clock(event))
 		return quotient(value, stat_table_elapsed_ns(table).mean,
 				(struct metric){ .unit = "CPUs utilized", .decimals = 3 });
-	for (const struct ratio *ratio = ratios; ratio < ratios + ARRAY_SIZE(ratios); ratio++)
-		if (event->attr.type == ratio->type && GENERIC_CONFIG(event) == ratio->config)
-			return quotient(value, find_base(table, event, place, ratio),
-					(struct metric){ ratio->unit, 0, ratio->decimals,
-							 ratio->is_percent });
+	if (ratio)
+		return quotient(
+			value, find_base(table, event, place, ratio),
+			(struct metric){ ratio->unit, 0, ratio->decimals, ratio->is_percent });
 
 	double clock_ns = find_base(table, event, place, NULL);
 
-	if (event->attr.type == PERF_TYPE_HARDWARE &&
-	    GENERIC_CONFIG(event) == PERF_COUNT_HW_CPU_CYCLES)
+	if (is_cycles(event))
 		return quotient(value, clock_ns, (struct metric){ .unit = "GHz", .decimals = 3 });
 	return rate(value * event_unit_scale(event), clock_ns);
 }

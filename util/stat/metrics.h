@@ -12,6 +12,8 @@ struct metric {
 };
 
 struct metric metric_of(const struct stat_table *table, size_t index, size_t place);
+/* The unit of a hardware event's ratio or GHz, whatever was counted. NULL for other events. */
+const char *metric_ratio_unit(const struct event *event);
 /* Clocks count nanoseconds, and are shown in milliseconds. */
 double event_unit_scale(const struct event *event);
 const char *event_unit(const struct event *event);

@@ -1,5 +1,7 @@
 #include "util/stat/places.h"
 
+#include <glob.h>
+
 #include "util/base/file.h"
 #include "util/base/text.h"
 #include "util/event/counters.h"
@@ -14,12 +16,25 @@ static long topology_id(u32 cpu, const char *file)
 	return MAX(id, 0);
 }
 
+/* A kernel without NUMA has no such link, and one node. */
+static const char *node_name(struct arena *arena, u32 cpu)
+{
+	CLEANUP(globfree) glob_t links = {};
+	const char *start = arena_printf(arena, "/sys/devices/system/cpu/cpu%u/node", cpu);
+
+	if (glob(arena_printf(arena, "%s[0-9]*", start), 0, NULL, &links))
+		return "N0";
+	return arena_printf(arena, "N%s", links.gl_pathv[0] + strlen(start));
+}
+
 static const char *cpu_place_name(struct arena *arena, enum stat_split split, u32 cpu)
 {
 	if (split == SPLIT_NONE)
 		return "";
 	if (split == SPLIT_CPU)
 		return arena_printf(arena, "%u", cpu);
+	if (split == SPLIT_NODE)
+		return node_name(arena, cpu);
 
 	const char *name = arena_printf(arena, "S%ld", topology_id(cpu, "physical_package_id"));
 

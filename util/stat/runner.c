@@ -15,15 +15,19 @@ struct run {
 	struct runner *runner;
 	struct workload workload;
 	struct meter meter;
+	/* NULL for --pre and --post, during which commands wait. */
+	struct control *control;
 	u64 start_ns;
 	u64 last_reading_ns;
 	/* The command or the tasks have ended, or a signal says to stop. */
 	bool over;
 };
 
-struct error *runner_init(struct runner *runner, struct stat_options *options)
+struct error *runner_init(struct runner *runner, struct stat_options *options,
+			  struct control *control)
 {
 	*runner = (struct runner){ .options = options,
+				   .control = control,
 				   .setting = workload_setting_now(),
 				   .signal_fd = -1 };
 	TRY(places_find(&runner->places, options));
@@ -71,6 +75,29 @@ static void take_signals(struct run *run)
 	}
 }
 
+static void take_command(struct run *run)
+{
+	struct control_command command;
+
+	if (!run->control || !control_next(run->control, &command))
+		return;
+	if (command.verb == CONTROL_ENABLE || command.verb == CONTROL_DISABLE)
+		meter_turn(&run->meter, &command);
+	run->over |= command.verb == CONTROL_STOP;
+	control_finish(run->control, &command, &run->runner->options->events);
+}
+
+static void sleep_until(const struct run *run, u64 now_ns, u64 deadline_ns)
+{
+	u64 due_ns = run->control ? control_due_ns(run->control) : NEVER;
+	u64 wait_ns = MAX(MIN(deadline_ns, due_ns), now_ns) - now_ns;
+	struct timespec wait = { (time_t)(wait_ns / NSEC_PER_SEC), (long)(wait_ns % NSEC_PER_SEC) };
+	struct pollfd sources[] = { { run->runner->signal_fd, POLLIN, 0 },
+				    { run->control ? run->control->fd : -1, POLLIN, 0 } };
+
+	ppoll(sources, ARRAY_SIZE(sources), &wait, NULL);
+}
+
 /* Returns false if the run is over first. */
 static bool wait_until(struct run *run, u64 deadline_ns)
 {
@@ -78,12 +105,9 @@ static bool wait_until(struct run *run, u64 deadline_ns)
 	bool watches_tasks = !run->workload.name && target_has_tasks(target);
 
 	for (u64 now_ns; !run->over && (now_ns = clock_ns(CLOCK_MONOTONIC)) < deadline_ns;) {
-		u64 wait_ns = MIN(deadline_ns - now_ns, watches_tasks ? TASK_CHECK_NS : NEVER);
-		struct timespec wait = { (time_t)(wait_ns / NSEC_PER_SEC),
-					 (long)(wait_ns % NSEC_PER_SEC) };
-
-		ppoll(&(struct pollfd){ .fd = run->runner->signal_fd, .events = POLLIN }, 1, &wait,
-		      NULL);
+		sleep_until(run, now_ns,
+			    MIN(deadline_ns, watches_tasks ? now_ns + TASK_CHECK_NS : NEVER));
+		take_command(run);
 		take_signals(run);
 		if (run->workload.name)
 			run->over |= workload_has_ended(&run->workload);
@@ -99,30 +123,37 @@ static u64 time_after(u64 start_ns, u64 duration_ns)
 	return start_ns + MIN(duration_ns, NEVER - start_ns);
 }
 
+static void turn_all(const struct run *run, enum control_verb verb)
+{
+	meter_turn(&run->meter, &(struct control_command){ .verb = verb, .argument = "" });
+}
+
+/* The time before the first enable of -D is no part of the run. */
 static struct error *start_counting(struct run *run)
 {
 	const struct stat_options *options = run->runner->options;
+	bool starts_disabled = options->control.starts_disabled;
 
-	if (options->delay_ns) {
+	control_start(run->control);
+	if (starts_disabled && options->control.turns_ns.count) {
 		if (run->workload.held)
 			TRY(workload_release(&run->workload));
-		wait_until(run, time_after(clock_ns(CLOCK_MONOTONIC), options->delay_ns));
+		wait_until(run, control_due_ns(run->control));
 	}
 	run->start_ns = run->last_reading_ns = clock_ns(CLOCK_MONOTONIC);
-	if (!run->over && (options->delay_ns || !stat_counts_command(options)))
-		meter_enable(&run->meter);
+	if (!starts_disabled && !stat_counts_command(options))
+		turn_all(run, CONTROL_ENABLE);
 	return run->workload.held ? workload_release(&run->workload) : NULL;
 }
 
-static struct error *take_reading(struct run *run, u64 now_ns, const struct rusage *usage)
+static struct error *end_interval(struct run *run, u64 now_ns)
 {
 	struct runner *runner = run->runner;
 
-	meter_read(&run->meter, now_ns - run->last_reading_ns, usage, &runner->table);
-	runner->table.end_ns = now_ns - run->start_ns;
+	meter_read(&run->meter, now_ns - run->last_reading_ns, NULL, &runner->table);
+	runner->table.end_ns = MAX(now_ns - run->start_ns, 1);
 	run->last_reading_ns = now_ns;
-	return runner->options->interval_ns ? runner->show_interval(runner->context, &runner->table)
-					    : NULL;
+	return runner->show_interval(runner->context, &runner->table);
 }
 
 static struct error *count_to_end(struct run *run)
@@ -140,7 +171,7 @@ static struct error *count_to_end(struct run *run)
 		if (!wait_until(run, MIN(tick_ns, end_ns)) || tick_ns >= end_ns ||
 		    (options->interval_count && interval == options->interval_count))
 			return NULL;
-		TRY(take_reading(run, clock_ns(CLOCK_MONOTONIC), NULL));
+		TRY(end_interval(run, clock_ns(CLOCK_MONOTONIC)));
 	}
 }
 
@@ -151,21 +182,29 @@ static struct error *finish(struct run *run)
 	u64 now_ns = clock_ns(CLOCK_MONOTONIC);
 	bool ended_itself = run->workload.name && !run->workload.pid;
 
-	meter_disable(&run->meter);
+	turn_all(run, CONTROL_DISABLE);
 	runner->status = ended_itself ? run->workload.status : -runner->stop_signal;
 	workload_deinit(&run->workload);
 
 	bool usage_agrees = stat_counts_command(options) && !run->workload.pid &&
-			    !options->delay_ns && !options->interval_ns;
+			    !options->control.starts_disabled &&
+			    options->control.turns_ns.count < 2 && !options->control.channel;
 
 	run->workload.pid = 0;
-	return take_reading(run, now_ns, usage_agrees ? &run->workload.usage : NULL);
+	if (options->interval_ns)
+		TRY(end_interval(run, now_ns));
+	meter_rewind(&run->meter);
+	meter_read(&run->meter, now_ns - run->start_ns, usage_agrees ? &run->workload.usage : NULL,
+		   &runner->table);
+	return NULL;
 }
 
 static struct error *count_run(struct runner *runner, char **command)
 {
-	CLEANUP(run_deinit) struct run run = { .runner = runner };
+	CLEANUP(run_deinit) struct run run = { .runner = runner, .control = runner->control };
 
+	if (runner->options->sync)
+		sync();
 	take_signals(&run);
 	if (runner->stop_signal)
 		return NULL;

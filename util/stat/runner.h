@@ -10,7 +10,8 @@
 struct runner {
 	struct stat_options *options;
 	struct places places;
-	/* The last run or interval. */
+	struct control *control;
+	/* The last run or, while it goes on, its last interval. */
 	struct stat_table table;
 	struct workload_setting setting;
 	int signal_fd;
@@ -25,7 +26,8 @@ struct runner {
 };
 
 /* The runner needs runner_deinit even if this fails. */
-MUST_CHECK struct error *runner_init(struct runner *runner, struct stat_options *options);
+MUST_CHECK struct error *runner_init(struct runner *runner, struct stat_options *options,
+				     struct control *control);
 void runner_deinit(struct runner *runner);
 /*
  * Counts until the command ends or, if `command` is empty, until the tasks have. The table is left

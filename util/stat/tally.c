@@ -43,6 +43,7 @@ void stat_table_clear(struct stat_table *table)
 	memset(table->cells, 0, cell_count(table) * sizeof(struct cell));
 	table->elapsed_ns.count = 0;
 	table->has_usage = false;
+	table->end_ns = 0;
 }
 
 void stat_table_add(struct stat_table *total, const struct stat_table *run)

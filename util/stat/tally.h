@@ -47,7 +47,7 @@ struct stat_table {
 	struct cell *cells;
 	/* One for each run. */
 	VEC(u64) elapsed_ns;
-	/* For an interval: when it ended, since counting began. */
+	/* For an interval: when it ended, since counting began. Otherwise 0. */
 	u64 end_ns;
 	/* Of the last run, if the counts and its command's rusage cover the same work. */
 	bool has_usage;

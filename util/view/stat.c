@@ -3,11 +3,28 @@
 #include <math.h>
 
 #include "util/view/stat_lines.h"
+#include "util/view/stat_ratios.h"
 
 #define INTERVALS_PER_HEADING 25
 /* A run's bar has a mark for each such share by which it is off the mean. */
 #define BAR_STEP 0.05
 #define LONGEST_BAR 40
+#define CLEAR_SCREEN "\033[H\033[2J"
+
+/* What stands over the places: in text with intervals, and in CSV. */
+static const struct place_heading {
+	const char *text;
+	const char *field;
+	bool has_cpu_count;
+} place_headings[] = {
+	[SPLIT_NONE] = { "", NULL, false },
+	[SPLIT_CPU] = { " CPU       ", "cpu", false },
+	[SPLIT_CORE] = { " core            cpus", "core", true },
+	[SPLIT_DIE] = { " die          cpus", "die", true },
+	[SPLIT_SOCKET] = { " socket cpus", "socket", true },
+	[SPLIT_NODE] = { " node   cpus", "node", true },
+	[SPLIT_THREAD] = { "             comm-pid     ", "comm-pid", false },
+};
 
 static void print_numbers(struct output *out, const char *before, const number_set *numbers,
 			  bool as_ranges)
@@ -104,6 +121,34 @@ static void print_times(struct stat_view *view, const struct stat_table *table)
 	}
 }
 
+static void print_headings(struct stat_view *view, const struct stat_table *table)
+{
+	const struct place_heading *place = &place_headings[table->options->split];
+	const char *separator = view->separator;
+	struct output *out = &view->out;
+
+	if (!separator && table->end_ns) {
+		output_printf(out, "#           time%s %s", place->text,
+			      view->metric_only ? "" : "            counts unit events\n");
+	} else if (!separator) {
+		output_repeat(out, ' ', (long)strlen(place->text));
+	} else {
+		if (table->end_ns || view->marks_summary)
+			output_printf(out, " time%s", separator);
+		if (place->field)
+			output_printf(out, "%s%s", place->field, separator);
+		if (place->has_cpu_count)
+			output_printf(out, "cpus%s", separator);
+	}
+	if (view->metric_only)
+		stat_print_ratio_headings(view, table);
+}
+
+static void print_counts(struct stat_view *view, const struct stat_table *table)
+{
+	(view->metric_only ? stat_print_ratios : stat_print_lines)(view, table);
+}
+
 void stat_print_totals(struct stat_view *view, const struct stat_table *table, char **command)
 {
 	size_t events = table->options->events.count;
@@ -111,7 +156,9 @@ void stat_print_totals(struct stat_view *view, const struct stat_table *table, c
 
 	if (stat_view_is_text(view))
 		print_title(&view->out, table, command);
-	stat_print_lines(view, table);
+	if (view->metric_only && !view->json && !(view->separator && view->intervals_shown))
+		print_headings(view, table);
+	print_counts(view, table);
 	if (!stat_view_is_text(view))
 		return;
 	if (events)
@@ -125,17 +172,12 @@ void stat_print_totals(struct stat_view *view, const struct stat_table *table, c
 
 void stat_print_interval(struct stat_view *view, const struct stat_table *table)
 {
-	static const char *const columns[] = {
-		[SPLIT_NONE] = "",
-		[SPLIT_CPU] = " CPU       ",
-		[SPLIT_CORE] = " core            cpus",
-		[SPLIT_DIE] = " die          cpus",
-		[SPLIT_SOCKET] = " socket cpus",
-		[SPLIT_THREAD] = "             comm-pid     ",
-	};
+	u32 shown = view->intervals_shown++;
 
-	if (stat_view_is_text(view) && view->intervals_shown++ % INTERVALS_PER_HEADING == 0)
-		output_printf(&view->out, "#           time%s             counts unit events\n",
-			      columns[table->options->split]);
-	stat_print_lines(view, table);
+	if (view->clears_screen)
+		output_str(&view->out, CLEAR_SCREEN);
+	if (stat_view_is_text(view) ? view->clears_screen || shown % INTERVALS_PER_HEADING == 0
+				    : view->separator && view->metric_only && !shown)
+		print_headings(view, table);
+	print_counts(view, table);
 }

@@ -10,6 +10,11 @@ struct stat_view {
 	bool json;
 	/* List each run's time. */
 	bool run_table;
+	/* A row for each place, with only the ratios of hardware events. */
+	bool metric_only;
+	bool clears_screen;
+	/* In CSV, the totals have the word "summary" where intervals have their time. */
+	bool marks_summary;
 	u32 intervals_shown;
 };
 

@@ -119,6 +119,8 @@ void stat_print_comparison(struct stat_view *view, const struct comparison *comp
 	if (stat_view_is_text(view))
 		print_title(&view->out, comparison);
 	for (size_t i = 0; i < comparison->contrasts.count; i++) {
+		if (comparison->contrasts.items[i].state == CELL_ABSENT)
+			continue;
 		print_row(view, &comparison->events->items[i], &comparison->contrasts.items[i]);
 		states |= 1U << comparison->contrasts.items[i].state;
 	}

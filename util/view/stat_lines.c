@@ -11,10 +11,10 @@
 #include "util/view/json.h"
 
 #define METRIC_WIDTH 35
+#define TIME_WIDTH 16
 
 struct line {
-	const struct stat_table *table;
-	const struct place_label *place;
+
 	const struct cell *cell;
 	/* These three are safe to print. The cgroup is NULL without -G. */
 	const char *name;
@@ -37,7 +37,7 @@ static const struct split_style {
 } split_styles[] = {
 	[SPLIT_CPU] = { "cpu", "CPU", -7, false },   [SPLIT_CORE] = { "core", "", -15, true },
 	[SPLIT_DIE] = { "die", "", -12, true },	     [SPLIT_SOCKET] = { "socket", "", -6, true },
-	[SPLIT_THREAD] = { "thread", "", 0, false },
+	[SPLIT_THREAD] = { "thread", "", 0, false }, [SPLIT_NODE] = { "node", "", -6, true },
 };
 
 const char *stat_event_name(const struct event *event, enum cell_state state, struct arena *arena)
@@ -73,15 +73,11 @@ void stat_print_notes(struct output *out, u32 states)
 		output_char(out, '\n');
 }
 
-static void print_time(struct output *out, u64 time_ns, int width)
-{
-	output_fixed(out, time_ns, 9, width);
-}
-
-static void print_text_place(struct output *out, const struct line *line, enum stat_split split)
+static void print_text_place(struct output *out, const struct place_label *place,
+			     enum stat_split split)
 {
 	const struct split_style *style = &split_styles[split];
-	const char *name = line->place->name;
+	const char *name = place->name;
 
 	if (split == SPLIT_THREAD) {
 		const char *tid = strrchr(name, '-');
@@ -92,7 +88,49 @@ static void print_text_place(struct output *out, const struct line *line, enum s
 	}
 	output_printf(out, "%s%*s ", style->prefix, style->width, name);
 	if (style->shows_cpu_count)
-		output_printf(out, "%4u ", line->place->cpu_count);
+		output_printf(out, "%4u ", place->cpu_count);
+}
+
+static void start_json(struct output *out, const struct stat_table *table,
+		       const struct place_label *place)
+{
+	const struct split_style *style = &split_styles[table->options->split];
+
+	output_char(out, '{');
+	if (table->end_ns) {
+		output_str(out, "\"interval\" : ");
+		output_fixed(out, table->end_ns, 9, 0);
+		output_str(out, ", ");
+	}
+	if (table->options->split)
+		stat_print_json_string(out, style->json_key, place->name, ", ");
+	if (style->shows_cpu_count)
+		output_printf(out, "\"aggregate-number\" : %u, ", place->cpu_count);
+}
+
+void stat_start_line(struct stat_view *view, const struct stat_table *table, size_t place)
+{
+	const struct place_label *label = &table->places->labels.items[place];
+	enum stat_split split = table->options->split;
+	const char *separator = view->separator;
+	struct output *out = &view->out;
+
+	if (view->json) {
+		start_json(out, table, label);
+		return;
+	}
+	if (table->end_ns) {
+		output_fixed(out, table->end_ns, 9, TIME_WIDTH);
+		output_str(out, separator ?: " ");
+	} else if (separator && view->marks_summary) {
+		output_printf(out, "%*s%s", TIME_WIDTH, "summary", separator);
+	}
+	if (split && !separator)
+		print_text_place(out, label, split);
+	else if (split)
+		output_printf(out, "%s%s%s", split_styles[split].prefix, label->name, separator);
+	if (separator && split_styles[split].shows_cpu_count)
+		output_printf(out, "%u%s", label->cpu_count, separator);
 }
 
 static void print_text_metric(struct output *out, const struct line *line)
@@ -112,15 +150,8 @@ static void print_text_metric(struct output *out, const struct line *line)
 
 static void print_text(struct output *out, const struct line *line)
 {
-	const struct stat_options *options = line->table->options;
 	const struct cell *cell = line->cell;
 
-	if (options->interval_ns) {
-		print_time(out, line->table->end_ns, 16);
-		output_char(out, ' ');
-	}
-	if (options->split)
-		print_text_place(out, line, options->split);
 	if (cell_has_value(cell))
 		output_printf(out, "%'18.*f %-4s %-32s", line->decimals, line->value, line->unit,
 			      line->name);
@@ -144,17 +175,6 @@ static const char *metric_unit(const struct line *line)
 
 static void print_csv(struct output *out, const struct line *line, const char *separator)
 {
-	const struct stat_options *options = line->table->options;
-	const struct split_style *style = &split_styles[options->split];
-
-	if (options->interval_ns) {
-		print_time(out, line->table->end_ns, 16);
-		output_str(out, separator);
-	}
-	if (options->split)
-		output_printf(out, "%s%s%s", style->prefix, line->place->name, separator);
-	if (style->shows_cpu_count)
-		output_printf(out, "%u%s", line->place->cpu_count, separator);
 	if (cell_has_value(line->cell))
 		output_printf(out, "%.*f", line->decimals, line->value);
 	else
@@ -172,30 +192,23 @@ static void print_csv(struct output *out, const struct line *line, const char *s
 }
 
 /* json-c has no style with Linux perf's spacing, so it only quotes the strings. */
-void stat_print_json_string(struct output *out, const char *key, const char *text, const char *end)
+static void print_quoted(struct output *out, const char *text, const char *end)
 {
 	json_object *string = xcheck(json_object_new_string(text));
 
-	output_printf(out, "\"%s\" : %s%s", key,
-		      json_object_to_json_string_ext(string, JSON_C_TO_STRING_NOSLASHESCAPE), end);
+	output_str(out, json_object_to_json_string_ext(string, JSON_C_TO_STRING_NOSLASHESCAPE));
+	output_str(out, end);
 	json_object_put(string);
+}
+
+void stat_print_json_string(struct output *out, const char *key, const char *text, const char *end)
+{
+	print_quoted(out, key, " : ");
+	print_quoted(out, text, end);
 }
 
 static void print_json(struct output *out, const struct line *line)
 {
-	const struct stat_options *options = line->table->options;
-	const struct split_style *style = &split_styles[options->split];
-
-	output_char(out, '{');
-	if (options->interval_ns) {
-		output_str(out, "\"interval\" : ");
-		print_time(out, line->table->end_ns, 0);
-		output_str(out, ", ");
-	}
-	if (options->split)
-		stat_print_json_string(out, style->json_key, line->place->name, ", ");
-	if (style->shows_cpu_count)
-		output_printf(out, "\"aggregate-number\" : %u, ", line->place->cpu_count);
 	if (cell_has_value(line->cell))
 		output_printf(out, "\"counter-value\" : \"%f\", ", line->value);
 	else
@@ -226,8 +239,7 @@ static void print_line(struct stat_view *view, const struct stat_table *table, s
 		return;
 
 	struct line line = {
-		.table = table,
-		.place = &table->places->labels.items[place],
+
 		.cell = cell,
 		.name = stat_event_name(event, cell->state, &arena),
 		.unit = text_escape(&arena, event_unit(event)),
@@ -246,6 +258,7 @@ static void print_line(struct stat_view *view, const struct stat_table *table, s
 
 	if (event->generic_name && stat_view_is_text(view))
 		line.name = arena_printf(&arena, "%s (%s)", line.name, event->generic_name);
+	stat_start_line(view, table, place);
 	if (view->json)
 		print_json(&view->out, &line);
 	else if (view->separator)

@@ -7,6 +7,8 @@
 #define STAT_HIDDEN_NOTE "hidden from this user"
 
 void stat_print_lines(struct stat_view *view, const struct stat_table *table);
+/* What comes before the counts on a line: the time and the place, in the view's format. */
+void stat_start_line(struct stat_view *view, const struct stat_table *table, size_t place);
 
 /* The event's name, safe to print. It lives in `arena`. */
 const char *stat_event_name(const struct event *event, enum cell_state state, struct arena *arena);
