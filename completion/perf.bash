@@ -125,6 +125,7 @@ _perf_workload() {
 	_command_offset "$offset"
 }
 
-# bash-completion loads this file by the program's name, whatever that is.
+# bash-completion loads this file by the program's name, whatever that is. Without
+# bash-completion, bash is left to complete files.
 _perf_register() { complete -F _perf_complete "${1%.bash}"; }
-_perf_register "${BASH_SOURCE[0]##*/}"
+! declare -F _init_completion >/dev/null || _perf_register "${BASH_SOURCE[0]##*/}"

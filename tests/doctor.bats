@@ -102,7 +102,7 @@ with_capability() { "${NOBODY[@]}" --inh-caps "+$1" --ambient-caps "+$1" "${@:2}
 	need_paranoid_2
 	unshare -r true 2>/dev/null || skip "needs user namespaces"
 	run -0 unshare -r "$PERF" doctor --json
-	assert_equal "$(check cpus remedy)" "On the host, allow it with: sudo sysctl kernel.perf_event_paranoid=0"
+	assert_equal "$(check cpus remedy)" "Allow it on the host with: sudo sysctl kernel.perf_event_paranoid=0"
 }
 
 @test "above level 2, CAP_PERFMON is not offered; and what works is believed over the setting" {
@@ -140,18 +140,23 @@ with_capability() { "${NOBODY[@]}" --inh-caps "+$1" --ambient-caps "+$1" "${@:2}
 	assert_contains "$(check tracefs command)" /sys/kernel/tracing
 }
 
-@test "with no memory to lock, the soft limit is raised if it can be, and that is enough" {
+@test "with no memory to lock, the allowance for each CPU is raised" {
 	need_paranoid_2
 	(($(</proc/sys/kernel/perf_event_mlock_kb) < 4096)) || skip "needs the usual perf_event_mlock_kb"
 	run -0 as_user prlimit --memlock=0 "$PERF" doctor --json
 	assert_equal "$(check locked_memory verdict)" partly
 	assert_matches "$(check locked_memory command)" '^sudo sysctl kernel.perf_event_mlock_kb=4[0-9]{3}$'
-	(($(ulimit -Hl | sed s/unlimited/999999999/) >= 4400 * $(nproc --all))) || return 0
-	run -0 as_user prlimit --memlock=0: "$PERF" doctor --json
-	read -r program flag kib < <(check locked_memory command)
-	assert_equal "$program $flag" "ulimit -Sl"
-	run -0 as_user prlimit --memlock=$((kib * 1024)): "$PERF" doctor --json
-	assert_equal "$(check locked_memory verdict)" yes
+}
+
+@test "a soft limit on locked memory is raised without root, and that is enough" {
+	need_paranoid_2
+	[[ $(ulimit -Hl) == unlimited ]] || (($(ulimit -Hl) >= 2300 * $(nproc --all))) ||
+		skip "needs a higher limit on locked memory"
+	run -0 as_user prlimit --memlock=0: "$PERF" record -m 2M -o data true
+	kib=$(sed -n 's/^Allow more with: ulimit -Sl //p' <<<"$output")
+	assert_between "$kib" 2048 $((2300 * $(nproc --all)))
+	run -0 as_user prlimit --memlock=$((kib * 1024)): "$PERF" record -m 2M -o data true
+	assert_lacks "$output" Warning
 }
 
 @test "too few open files" {

@@ -93,12 +93,13 @@ static PRINTF_LIKE(3, 4) struct obstacle
 }
 
 /* The kernel's settings are the whole machine's, and a container cannot change them. */
-static struct obstacle with_sysctl(struct obstacle obstacle, const char *name, long value)
+static struct obstacle with_sysctl(struct obstacle obstacle, const char *lead, const char *name,
+				   long value)
 {
-	return with_command(obstacle,
-			    standing_of_self().in_container ? "On the host, allow it with"
-							    : "Allow it with",
-			    "sudo sysctl kernel.%s=%ld", name, value);
+	AUTO_FREE char *placed =
+		xasprintf("%s%s with", lead, standing_of_self().in_container ? " on the host" : "");
+
+	return with_command(obstacle, placed, "sudo sysctl kernel.%s=%ld", name, value);
 }
 
 static struct obstacle with_docker_capability(struct obstacle obstacle, const char *name)
@@ -140,7 +141,8 @@ struct obstacle obstacle_to_access(enum access access)
 
 	if (may_be_given_capabilities(&self))
 		return with_docker_capability(obstacle, capability_for(&self));
-	return with_sysctl(obstacle, "perf_event_paranoid",
+	return with_sysctl(obstacle, self.in_container ? "Allow it" : "Run as root, or allow it",
+			   "perf_event_paranoid",
 			   self.capabilities & CAP(PERFMON) ? ACCESS_OWN_TASKS : access);
 }
 
@@ -200,23 +202,23 @@ struct obstacle obstacle_to_kernel_addresses(void)
 	struct obstacle restricted = because("kernel.kptr_restrict is %ld", restriction);
 
 	if (has_syslog && restriction > 1)
-		return with_sysctl(restricted, "kptr_restrict", 1);
+		return with_sysctl(restricted, "Allow it", "kptr_restrict", 1);
 	if (has_syslog || (!restriction && self.paranoid <= ACCESS_KERNEL))
 		return without_command(because("/proc/kallsyms is missing or covered"),
 				       "Give 'perf report' a copy of it with --kallsyms");
 	if (restriction < 2 && may_be_given_capabilities(&self))
 		return with_docker_capability(because("this container lacks CAP_SYSLOG"), "SYSLOG");
 	if (self.paranoid <= ACCESS_KERNEL)
-		return with_sysctl(restricted, "kptr_restrict", 0);
+		return with_sysctl(restricted, "Allow it", "kptr_restrict", 0);
 	if (!restriction)
 		return with_sysctl(
 			because("kernel.perf_event_paranoid is %ld, and seeing addresses "
 				"needs 1 or CAP_SYSLOG",
 				self.paranoid),
-			"perf_event_paranoid", ACCESS_KERNEL);
+			"Allow it", "perf_event_paranoid", ACCESS_KERNEL);
 	return with_sysctl(because("kernel.kptr_restrict is %ld and kernel.perf_event_paranoid %ld",
 				   restriction, self.paranoid),
-			   "kptr_restrict=0 kernel.perf_event_paranoid", ACCESS_KERNEL);
+			   "Allow it", "kptr_restrict=0 kernel.perf_event_paranoid", ACCESS_KERNEL);
 }
 
 struct obstacle obstacle_to_tracefs(const char *root)
@@ -224,8 +226,8 @@ struct obstacle obstacle_to_tracefs(const char *root)
 	if (root)
 		return with_command(
 			because("this user may not read tracefs, which lists the tracepoints"),
-			"Open it to your group with", "sudo mount -o remount,mode=750,gid=%u %s",
-			getegid(), root);
+			"Run as root, or open it to your group with",
+			"sudo mount -o remount,mode=750,gid=%u %s", getegid(), root);
 	if (access(USUAL_TRACEFS, F_OK))
 		return without_command(because("this kernel has no tracefs, and so no tracepoints"),
 				       "Only another kernel can help");
@@ -259,11 +261,11 @@ struct obstacle obstacle_to_locking(size_t size)
 			(unsigned long)limit.rlim_cur / 1024, allowance_kib);
 
 	if (limit.rlim_cur < size && limit.rlim_max >= size)
-		return with_command(obstacle, "Allow it with", "ulimit -Sl %zu", size / 1024);
+		return with_command(obstacle, "Allow more with", "ulimit -Sl %zu", size / 1024);
 	if (allowance_kib >= needed_kib)
 		return without_command(obstacle,
 				       "Your other recordings hold that memory; end them");
-	return with_sysctl(obstacle, "perf_event_mlock_kb", needed_kib);
+	return with_sysctl(obstacle, "Allow more", "perf_event_mlock_kb", needed_kib);
 }
 
 /* The soft limit is no obstacle, since counters_init raises it. */
@@ -290,7 +292,7 @@ struct obstacle obstacle_of_stack_limit(u32 frames)
 {
 	return with_sysctl(because("kernel.perf_event_max_stack allows only %ld frames",
 				   kernel_setting("perf_event_max_stack", PERF_MAX_STACK_DEPTH)),
-			   "perf_event_max_stack", frames);
+			   "Allow more", "perf_event_max_stack", frames);
 }
 
 /* Yama's scope 1 allows only descendants, and CAP_SYS_PTRACE overrides 1 and 2. */
@@ -300,8 +302,8 @@ struct obstacle obstacle_to_tracing(bool is_known_descendant)
 	long scope = kernel_setting("yama/ptrace_scope", 0);
 	long sufficient_scope = is_known_descendant;
 	struct obstacle by_yama = because("kernel.yama.ptrace_scope is %ld", scope);
-	struct obstacle guarded = because("this user may not read its memory: it is not dumpable, "
-					  "or a sandbox forbids that");
+	struct obstacle guarded = because("the process is not dumpable, "
+					  "or a sandbox forbids reading its memory");
 
 	if (scope >= NO_TRACING_SCOPE)
 		return without_command(by_yama, "It cannot be lowered until the next boot");
@@ -311,9 +313,9 @@ struct obstacle obstacle_to_tracing(bool is_known_descendant)
 		return with_docker_capability(because("this container lacks CAP_SYS_PTRACE"),
 					      "SYS_PTRACE");
 	if (scope > sufficient_scope)
-		return with_sysctl(by_yama, "yama.ptrace_scope", sufficient_scope);
+		return with_sysctl(by_yama, "Allow it", "yama.ptrace_scope", sufficient_scope);
 	/* The kernel then samples the stack itself, at each switch. */
 	if (self.paranoid > ACCESS_KERNEL)
-		return with_sysctl(guarded, "perf_event_paranoid", ACCESS_KERNEL);
+		return with_sysctl(guarded, "Allow it", "perf_event_paranoid", ACCESS_KERNEL);
 	return without_command(guarded, "Record as root");
 }
