@@ -46,7 +46,7 @@ static const struct option_spec latency_table[] = {
 	OPT_WORDS(latency_key_name),
 	OPT_FLAG('p', "pids", latency.by_thread, "a row for each thread, not for each name"),
 	OPT_GROUP(filter, task_filter_option_table),
-	OPT_CALL(0, "CPU", ARG_REQUIRED, "list", filter.cpus, option_set_cpus, "the same as --cpu"),
+	OPT_CALL(0, "CPU", ARG_REQUIRED, "list", filter.cpus, option_set_cpus, NULL),
 	OPT_FLAG(0, "histogram", latency.histogram, "also show how the delays are spread"),
 	OPT_FLAG(0, "json", latency.json, "print JSON"),
 	{},
