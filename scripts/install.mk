@@ -5,12 +5,14 @@ BINDIR = $(DESTDIR)$(PREFIX)/bin
 MANDIR = $(DESTDIR)$(PREFIX)/share/man/man1
 BASH_COMPLETION = $(DESTDIR)$(PREFIX)/share/bash-completion/completions/perf
 ZSH_COMPLETION = $(DESTDIR)$(PREFIX)/share/zsh/site-functions/_perf
+# The tests leave out `all`, to install the binary under test as it is.
+BEFORE_INSTALL := all docs
 
 .PHONY: install uninstall deb spare-packaged-perf
 
 install: spare-packaged-perf
 	@scripts/packages install build docs
-	@$(MAKE) $(SUBMAKE_FLAGS) all docs
+	@$(MAKE) $(SUBMAKE_FLAGS) $(BEFORE_INSTALL)
 	install -D -m 755 $(PERF) "$(BINDIR)/perf"
 	install -D -m 644 -t "$(MANDIR)" $(MANUAL)
 	install -D -m 644 completion/perf.bash "$(BASH_COMPLETION)"
