@@ -24,7 +24,7 @@ lint-layers:
 $(call stamps,$(LINT_SOURCES)): build/lint/%.ok: % .clang-format .clang-tidy
 	@mkdir -p $(@D)
 	clang-format --dry-run --Werror $<
-	clang-tidy --quiet $< -- $(LANGUAGE) -Wall -Wextra -Wno-unused-parameter -fno-caret-diagnostics
+	clang-tidy --quiet $< -- $(LANGUAGE) $(WARNINGS) -fno-caret-diagnostics
 	@$(CC) $(LANGUAGE) -MM -MP -MT $@ -MF $(@:.ok=.d) $<
 	@touch $@
 
