@@ -52,6 +52,15 @@ struct arch {
 	/* Where a function that keeps a frame pointer has not yet set it, or has restored it. */
 	const struct code_pattern *frame_edges;
 	u8 frame_edge_count;
+	/*
+	 * The end of glibc's clone and clone3, from the system call to the parent's return. It has
+	 * no CFI, since the child runs it too, on a new stack. A branch's distance lies between the
+	 * parts.
+	 */
+	struct code_pattern clone_call;
+	struct code_pattern clone_return;
+	/* Where a system call leaves its result. */
+	u8 result_register;
 };
 
 extern const struct arch arch_x86_64, arch_i386, arch_arm64;

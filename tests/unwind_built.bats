@@ -55,6 +55,9 @@ x86_code() {
 		push %rbp; mov %rsp, %rbp; nop; pop %rbp; ret
 		function restorer
 		mov $15, %rax; syscall
+		function clone
+		.cfi_startproc; mov $56, %eax; .cfi_endproc
+		syscall; test %rax, %rax; jl 1f; je 1f; ret; 1:
 		.data
 		variable: .quad 0, 0
 	END
@@ -115,6 +118,21 @@ arm64() {
 	assert_equal "$(x86 "$(at bare)" $((SP + 8)) "$rest")" "_start framed bare"
 	assert_equal "$(x86 "$(at bare 1)" $((SP + 16)) "$((SP + 16)) $rest")" "_start framed bare"
 	assert_equal "$(x86 "$(at bare 6)" $((SP + 8)) "$rest")" "_start framed bare"
+}
+
+@test "where clone's CFI has ended, the parent has its callers and the child has none" {
+	x86_code
+	local pc stack
+	stack=$(words "$(at framed 5)" 0 "$(at _start 5)")
+	with_rax() {
+		recording x86_64 $((X86_REGISTERS | 1)) "ip=$pc regs_user=$1,$((SP + 8)),$SP,$pc stack=$stack"
+		stacks
+	}
+	for pc in $(at clone 5) $(at clone 7) $(at clone 14); do
+		assert_equal "$(with_rax 1234)" "_start framed clone"
+	done
+	pc=$(at clone 7)
+	assert_equal "$(with_rax 0)" clone
 }
 
 @test "the kernel's chain is joined by counting hops, and only through frames that it can see" {

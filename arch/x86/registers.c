@@ -10,6 +10,10 @@
 /* pop %rbp; ret */
 #define EPILOGUE "\x5d\xc3"
 #define LEAVE_RET "\xc9\xc3"
+/* syscall; test %rax, %rax; jl */
+#define CLONE_CALL "\x0f\x05\x48\x85\xc0\x7c"
+/* je over the next; ret */
+#define CLONE_RETURN "\x74\x01\xc3"
 
 static const char *const names[64] = {
 	"AX", "BX", "CX", "DX", "SI", "DI", "BP",  "SP",  "IP",	 "FLAGS", "CS",	 "SS",
@@ -58,6 +62,9 @@ const struct arch arch_x86_64 = {
 	.signal_registers_offset = 40,
 	.frame_edges = frame_edges,
 	.frame_edge_count = ARRAY_SIZE(frame_edges),
+	.clone_call = CODE_PATTERN(CLONE_CALL, 0, 8),
+	.clone_return = CODE_PATTERN(CLONE_RETURN, 0, 8),
+	.result_register = 0,
 };
 
 const struct arch arch_i386 = { .register_names = names };

@@ -106,6 +106,18 @@ static struct rule frameless_rule(const struct arch *arch, u8 cfa_offset)
 	return (struct rule){ RULE_FROM_SP, cfa_offset, -(int)sizeof(u64), 0 };
 }
 
+static bool is_end_of_clone(const struct code_file *file, const struct arch *arch, u64 file_offset)
+{
+	u64 return_at = arch->clone_call.size + 1U;
+
+	for (u64 back = 0; arch->clone_call.size && back < return_at + arch->clone_return.size;
+	     back++)
+		if (code_file_matches(file, file_offset - back, &arch->clone_call) &&
+		    code_file_matches(file, file_offset - back + return_at, &arch->clone_return))
+			return true;
+	return false;
+}
+
 static struct rule make_file_rule(struct code_file *file, const struct arch *arch, u64 file_offset)
 {
 	u64 elf_addr;
@@ -121,6 +133,9 @@ static struct rule make_file_rule(struct code_file *file, const struct arch *arc
 	if (code_file_matches(file, file_offset + 1, &arch->sigreturn) ||
 	    code_file_matches(file, file_offset, &arch->sigreturn))
 		return (struct rule){ .kind = RULE_SIGRETURN };
+	if (is_end_of_clone(file, arch, file_offset))
+		return (struct rule){ RULE_CLONE, arch->clone_call.cfa_offset, -(int)sizeof(u64),
+				      0 };
 	if (code_file_is_stub(file, elf_addr))
 		return frameless_rule(arch, sizeof(u64));
 	frame = code_file_debug_frame(file, elf_addr);

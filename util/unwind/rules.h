@@ -20,6 +20,8 @@ enum rule_kind {
 	RULE_GENERAL,
 	/* A return from a signal handler that has no CFI. */
 	RULE_SIGRETURN,
+	/* The end of clone: frameless in the parent, and outermost in the child. */
+	RULE_CLONE,
 	/* There is no CFI. */
 	RULE_FRAME_POINTER,
 	/* The same for a JVM's code, which may not keep the frame pointer. */

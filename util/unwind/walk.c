@@ -187,6 +187,16 @@ static ALWAYS_INLINE u64 frame_address(const struct frame *frame)
 	return frame->pc - !frame->is_interrupted;
 }
 
+/* The system call gives the child 0. Only a blocked thread lacks the register, and is the parent.
+ */
+static bool is_new_child(const struct walk *walk, const struct frame *frame)
+{
+	u8 result = walk->arch->result_register;
+
+	return frame->is_interrupted && walk->registers.known & register_bit(result) &&
+	       !walk->registers.values[result];
+}
+
 static NOINLINE enum outcome step_rarely(struct walk *walk, struct frame *frame, struct rule rule)
 {
 	const struct walk_input *input = walk->input;
@@ -204,6 +214,8 @@ static NOINLINE enum outcome step_rarely(struct walk *walk, struct frame *frame,
 		return walk->is_general ? CUT : NEEDS_REGISTERS;
 	case RULE_SIGRETURN:
 		return step_in_general(walk, frame, NULL) ? STEPPED : CUT;
+	case RULE_CLONE:
+		return is_new_child(walk, frame) ? WHOLE : step_by_rule(walk, frame, rule);
 	case RULE_JAVA:
 		return skips_java_frames(walk, frame->sp, frame->fp)
 			       ? CUT
