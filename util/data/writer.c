@@ -13,12 +13,15 @@
 /* In a pipe, a feature record with this number and no contents follows the last feature. */
 #define END_OF_FEATURES 32
 #define EVENT_UPDATE_NAME 2
+#define MAX_PIPE_IDS \
+	((UINT16_MAX - sizeof(struct perf_event_header) - WRITTEN_ATTR_SIZE) / sizeof(u64))
 
 void writer_init(struct writer *writer, const struct destination *destination, u32 zstd_level)
 {
 	*writer = (struct writer){ .destination = destination,
 				   .zstd_level = zstd_level,
-				   .pending = output_for_memory() };
+				   .pending = output_for_memory(),
+				   .relabeled = output_for_memory() };
 	if (zstd_level) {
 		writer->zstd = xcheck(ZSTD_createCCtx());
 		ZSTD_CCtx_setParameter(writer->zstd, ZSTD_c_compressionLevel, (int)zstd_level);
@@ -30,6 +33,9 @@ void writer_deinit(struct writer *writer)
 	ZSTD_freeCCtx(writer->zstd);
 	output_deinit(&writer->pending);
 	feature_set_deinit(&writer->features);
+	intern_deinit(&writer->unlisted_ids);
+	vec_deinit(&writer->listed_ids);
+	output_deinit(&writer->relabeled);
 }
 
 static struct error *write_error(const struct writer *writer, int errnum)
@@ -143,16 +149,33 @@ static void put_file_start(struct writer *writer, const struct recording *record
 	memcpy(writer->pending.start, header, sizeof(*header));
 }
 
-static struct error *put_pipe_attr(struct output *out, const struct recorded_event *event)
+/* Counts that samples carry only make sense counter by counter. */
+static bool can_share_ids(const struct perf_event_attr *attr)
 {
-	size_t start = put_record_start(out, RECORD_HEADER_ATTR, 0);
+	return attr->sample_id_all && attr->sample_type & PERF_SAMPLE_IDENTIFIER &&
+	       !(attr->sample_type & PERF_SAMPLE_READ);
+}
 
-	put_attr(out, event);
-	put_event_ids(out, event);
-	if (!put_record_end(out, start))
+static struct error *put_pipe_attr(struct writer *writer, const struct recorded_event *event)
+{
+	struct output *out = &writer->pending;
+	size_t listed = MIN(event->ids.count, MAX_PIPE_IDS);
+
+	if (listed < event->ids.count && !can_share_ids(&event->attr))
 		return error_new("%s is open %zu times, too many for the pipe format; "
 				 "record to a file instead",
 				 event->name, event->ids.count);
+	for (size_t i = listed; i < event->ids.count; i++) {
+		u32 index = intern(&writer->unlisted_ids, event->ids.items[i]);
+
+		*vec_at_grown(&writer->listed_ids, index) = event->ids.items[0];
+	}
+
+	size_t start = put_record_start(out, RECORD_HEADER_ATTR, 0);
+
+	put_attr(out, event);
+	output_bytes(out, event->ids.items, listed * sizeof(u64));
+	put_record_end(out, start);
 
 	/* The feature that has the names can be too long for a record. */
 	start = put_record_start(out, RECORD_EVENT_UPDATE, 0);
@@ -182,7 +205,7 @@ static struct error *put_pipe_start(struct writer *writer, const struct recordin
 	put_u64(out, FILE_MAGIC);
 	put_u64(out, PIPE_HEADER_SIZE);
 	vec_for_each(event, &recording->events)
-		TRY(put_pipe_attr(out, *event));
+		TRY(put_pipe_attr(writer, *event));
 	/* The two features before this one have records of their own. */
 	for (u32 i = FEATURE_HOSTNAME; i < END_OF_FEATURES; i++)
 		if (features->present[i])
@@ -228,8 +251,35 @@ static struct error *put_compressed(struct writer *writer, const void *bytes, si
 	return NULL;
 }
 
+/* Returns a copy of the records in which every id is one that the pipe has listed. */
+static const void *relabel(struct writer *writer, const void *records, size_t size)
+{
+	struct output *copy = &writer->relabeled;
+
+	output_clear(copy);
+	output_bytes(copy, records, size);
+	for (char *at = copy->start; at < copy->at;) {
+		struct perf_event_header *record = (struct perf_event_header *)at;
+
+		at += record->size;
+		if (record->type >= RECORD_HEADER_ATTR)
+			continue;
+
+		unaligned_u64 *id = record->type == PERF_RECORD_SAMPLE
+					    ? (unaligned_u64 *)(record + 1)
+					    : (unaligned_u64 *)at - 1;
+		u32 index = intern_find(&writer->unlisted_ids, *id);
+
+		if (index != NO_ID)
+			*id = writer->listed_ids.items[index];
+	}
+	return copy->start;
+}
+
 struct error *writer_add_records(struct writer *writer, const void *records, size_t size)
 {
+	if (writer->unlisted_ids.count && size)
+		records = relabel(writer, records, size);
 	writer->uncompressed_size += size;
 	if (!writer->zstd)
 		return write_bytes(writer, records, size);

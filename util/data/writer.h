@@ -22,6 +22,10 @@ struct writer {
 	u64 uncompressed_size;
 	/* What the next write sends. */
 	struct output pending;
+	/* The ids that a pipe has no room to list, and for each, the one that stands in for it. */
+	INTERN(u64) unlisted_ids;
+	VEC(u64) listed_ids;
+	struct output relabeled;
 };
 
 /* A zstd_level of 0 stores the records as they are. */
