@@ -120,8 +120,20 @@ static int die_by_signal(int number)
 	return 128 + number;
 }
 
+static void do_nothing(int number)
+{
+}
+
+/* A write past ulimit -f then fails, and can be explained. Unlike SIG_IGN, this ends at an exec. */
+static void survive_file_size_limit(void)
+{
+	if (signal(SIGXFSZ, do_nothing) == SIG_IGN)
+		signal(SIGXFSZ, SIG_IGN);
+}
+
 int main(int argc, char **argv)
 {
+	survive_file_size_limit();
 	for (; argc > 1 && !strcmp(argv[1], "--no-pager"); argc--, argv++)
 		pager_disable();
 

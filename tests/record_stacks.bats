@@ -188,8 +188,8 @@ load record
 	name=f$(head -c 30000 /dev/urandom | od -An -tx1 | tr -d ' \n')
 	echo "int $name(void) { for (volatile int i = 0; i < 200000000; i++); } int main(void) { $name(); }" |
 		cc -x c -o program -
-	run -0 prlimit --fsize=20000 "$PERF" record -F 200 -o data ./program
-	assert_contains "$output" "The recording is whole"
+	run -1 prlimit --fsize=20000 "$PERF" record -F 200 -o data ./program
+	assert_contains "$output" "the recording is whole"
 	run -0 --separate-stderr "$PERF" script -i data -F ip,sym
 	assert_equal "${stderr?}" ""
 	assert_contains "$output" "${name:0:100}"

@@ -194,9 +194,8 @@ static struct error *describe_events(struct capture *capture)
 
 static struct error *catch_signals(struct capture *capture)
 {
-	/* These two become failed writes, which can be explained. */
+	/* It becomes a failed write, which can be explained. */
 	signal(SIGPIPE, SIG_IGN);
-	signal(SIGXFSZ, SIG_IGN);
 	return workload_catch_signals(&capture->signal_fd);
 }
 
@@ -218,6 +217,7 @@ struct error *capture_open(struct capture *capture, struct capture_options *opti
 	capture->asked_events = options->off_cpu ? capture->waits.first_helper : capture->tracker;
 	if (*command)
 		TRY(workload_fork(&capture->workload, command, stdout_taken));
+	capture->command_pid = capture->workload.pid;
 	capture->measured_pid = measures_command ? capture->workload.pid : 0;
 	TRY(open_to_fit(capture, &online));
 	TRY(describe_events(capture));

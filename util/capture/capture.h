@@ -4,7 +4,7 @@
  *
  *	rings -> backlog -> overlap filter -> totals -> sink
  *
- * Its first batch holds the records for what was already running.
+ * Its first batch is empty, and the next holds the records for what was already running.
  */
 #pragma once
 
@@ -53,6 +53,8 @@ struct capture {
 	struct recording recording;
 	/* The workload, if it is what is measured. Otherwise 0. */
 	s32 measured_pid;
+	/* The workload in any case, even after it has been reaped. */
+	s32 command_pid;
 	struct overlap overlap;
 	/* If set before capture_run, that appends FEATURE_ARGUMENTS to it. */
 	struct output *arguments;

@@ -36,7 +36,7 @@ static bool samples_kernel(const struct event_list *events)
 static void deliver_present_state(struct delivery *delivery)
 {
 	const struct capture *capture = delivery->capture;
-	u32 pid = (u32)capture->measured_pid;
+	u32 pid = (u32)capture->command_pid;
 	CLEANUP(synthesis_deinit)
 	struct synthesis synthesis = { .records = output_for_memory(),
 				       .tracker = tracker_attr(capture) };
@@ -45,10 +45,11 @@ static void deliver_present_state(struct delivery *delivery)
 		log_warning(
 			"the kernel hides its addresses, so its functions will have no names\n%s",
 			obstacle_to_kernel_addresses().remedy);
-	/* A command is first sampled within exec, before that has given it its name. */
-	if (pid)
+	/* A command is sampled before exec has given it its name, and may end before it is listed.
+	 */
+	if (pid && !target_has_tasks(&capture->options->target))
 		synthesize_name(&synthesis, pid, pid, UNSTARTED_NAME);
-	else
+	if (!capture->measured_pid)
 		synthesize_tasks(&synthesis, &capture->options->target);
 	deliver(delivery, (struct batch){ .records = output_take(&synthesis.records) });
 }
@@ -132,6 +133,8 @@ static void *run_delivery(void *context)
 {
 	struct delivery *delivery = context;
 
+	/* Listing a busy machine can take seconds, for which the file should not lack its name. */
+	deliver(delivery, (struct batch){ .records = output_for_memory() });
 	deliver_present_state(delivery);
 	for (struct batch batch; backlog_pop(&delivery->backlog, &batch);) {
 		overlap_filter(&delivery->capture->overlap, &batch.records);

@@ -1,6 +1,5 @@
 #include "util/capture/inject.h"
 
-#include <signal.h>
 #include <sys/stat.h>
 #include <zstd.h>
 
@@ -169,8 +168,6 @@ struct error *inject_run(const struct inject_options *options)
 		return check_output("-");
 	TRY(destination_spare(&destination, injector.session.recording->name));
 	TRY(destination_create(&destination));
-	/* A file-size limit becomes a failed write, and the temporary file is removed. */
-	signal(SIGXFSZ, SIG_IGN);
 	TRY(copy_recording(&injector, &destination));
 	return destination_commit(&destination);
 }

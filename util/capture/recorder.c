@@ -235,9 +235,9 @@ struct error *recorder_run(struct recorder_options *options, char **command)
 	if (options->capture.cmdlines)
 		capture.arguments = feature_set_add(&recorder.writer.features, FEATURE_ARGUMENTS);
 	TRY(capture_start(&capture));
-	TRY(error_context(capture_run(&capture, (struct capture_sink){ write_batch, &recorder })
-				  ?: finish_file(&recorder, &capture.totals),
+	TRY(error_context(capture_run(&capture, (struct capture_sink){ write_batch, &recorder }),
 			  "the recording ends early"));
+	TRY(finish_file(&recorder, &capture.totals));
 	if (recorder.stage.waits)
 		tell_unsampled(&capture.waits, waits_totals(recorder.stage.waits));
 	tell_result(&capture, &recorder.writer);

@@ -1,6 +1,5 @@
 #include "util/capture/stage.h"
 
-#include "util/base/log.h"
 #include "util/capture/raw_stacks.h"
 #include "util/capture/redact.h"
 #include "util/data/off_cpu.h"
@@ -233,10 +232,7 @@ struct error *stage_finish(struct stage *stage)
 
 	struct error *error = writer_add_names(stage->writer, &names);
 
-	if (!error || !stage->options.live)
-		return error;
-	log_warning("%s\nThe recording is whole, but its names will be read from the files on disk",
-		    error->message);
-	error_free(error);
-	return NULL;
+	return stage->options.live
+		       ? error_context(error, "the recording is whole, but has no names of its own")
+		       : error;
 }

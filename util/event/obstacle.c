@@ -275,9 +275,10 @@ struct obstacle obstacle_of_file_limit(void)
 
 	getrlimit(RLIMIT_NOFILE, &limit);
 
-	struct obstacle obstacle = because("there is a limit of %lu open files, and an event takes "
-					   "one for each thread and CPU",
-					   (unsigned long)limit.rlim_max);
+	struct obstacle obstacle =
+		because("there is a limit of %lu open files, and each CPU's ring buffers, or "
+			"one group of events, must fit in that",
+			(unsigned long)limit.rlim_max);
 
 	if (limit.rlim_max >= USUAL_HARD_FILE_LIMIT)
 		return without_command(obstacle, "Measure fewer events or threads");

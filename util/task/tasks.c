@@ -261,12 +261,15 @@ static void apply_fork(struct tasks *tasks, const struct record *record)
 	if (!fork->tid)
 		return;
 
+	/* A recorder that was still listing threads may have found the child and not its parent. */
+	struct thread *listed = parent->named ? NULL : find_thread(tasks, fork->tid);
+	struct thread *namesake = listed && listed->pid == fork->pid ? listed : parent;
 	struct thread *child = new_thread(tasks, fork->pid, fork->tid);
 
 	child->parent_tid = fork->parent_tid;
-	if (parent->named)
-		name_thread(tasks, child, thread_comm(tasks, parent),
-			    identity_now(tasks, parent)->cmdline);
+	if (namesake->named)
+		name_thread(tasks, child, thread_comm(tasks, namesake),
+			    identity_now(tasks, namesake)->cmdline);
 	/* The flag marks a task that was already running, whose own maps follow. */
 	if (child->leader == child && !(record->misc & PERF_RECORD_MISC_FORK_EXEC))
 		address_space_copy(&child->space, &parent->leader->space);
