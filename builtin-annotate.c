@@ -22,12 +22,6 @@ struct annotate_command {
 /* The value is a function's frame. */
 typedef VEC(struct sort_item) function_list;
 
-static struct error *set_syntax(void *field, const char *arg)
-{
-	*(bool *)field = !strcasecmp(arg, "intel");
-	return *(bool *)field || !strcasecmp(arg, "att") ? NULL : error_usage("use att or intel");
-}
-
 #define OPTIONS struct annotate_command
 static const struct option_spec option_table[] = {
 	OPT_GROUP(input, input_option_table),
@@ -37,7 +31,7 @@ static const struct option_spec option_table[] = {
 	OPT_VALUE(0, "prefix", "folder", annotation.source_prefix,
 		  "look for source files under this folder"),
 	OPT_CALL('M', "disassembler-style", ARG_REQUIRED, "syntax", annotation.intel_syntax,
-		 set_syntax, "att (default) or intel"),
+		 option_set_syntax, "att (default) or intel"),
 	OPT_FLAG('n', "show-nr-samples", style.show_samples, "show numbers of samples, not shares"),
 	OPT_FLAG(0, "show-total-period", style.show_period, "show sums of periods, not shares"),
 	OPT_VALUE(0, "max-functions", "count", max_functions,

@@ -82,6 +82,9 @@ static struct error *configure(struct top_command *command, bool interactive)
 	if (detail & (DETAIL_LINE | DETAIL_BRANCH))
 		return error_usage(
 			"--sort: top has no keys for lines or branches; use record and report");
+	if (detail & (DETAIL_LABEL | DETAIL_PARENT))
+		return error_usage(
+			"--sort: top has no keys parent, time or trace; use record and report");
 	if (sort_keys_have_cmdline(&command->keys))
 		return error_usage(
 			"--sort: top has no command lines; use 'perf record --cmdlines'");

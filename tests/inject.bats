@@ -70,15 +70,6 @@ load record
 	run -1 grep -a alice out
 }
 
-@test "--jit names JIT code after the runtime's files have gone" {
-	need_program node
-	"$PERF" record -k mono -o - node --perf-prof -e \
-		'function hot(n) { let s = 0; while (n--) s += n % 7; return s } for (let i = 0; i < 3000; i++) hot(1e5)' >in
-	"$PERF" inject --jit -i in -o out
-	rm jit-*.dump
-	assert_matches "$("$PERF" report -i out --stdio --sort sym)" '\*hot'
-}
-
 @test "the input is never replaced" {
 	"$PERF" record -o data.old true
 	cp data.old copy

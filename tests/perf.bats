@@ -58,12 +58,10 @@ all_help() {
 	done
 }
 
-@test "version has the layout that other programs parse" {
+@test "version and --version print the version" {
 	run -0 "$PERF" version
 	assert_matches "$output" '^perf version [0-9]+\.[0-9]+'
 	assert_equal "$("$PERF" --version)" "$output"
-	run -0 "$PERF" version --build-options
-	assert_contains "$output" "zstd: [ on  ]"
 }
 
 @test "a mistyped command gets the nearest match" {

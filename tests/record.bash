@@ -5,12 +5,16 @@ export SPLIT=$WORKLOADS/split
 export CLOCK=(-e cpu-clock -c 1000000)
 export GETPPID=syscalls:sys_enter_getppid
 
-teardown() {
+end_jobs() {
 	local pid
 
 	for pid in $(jobs -p); do
 		{ kill -KILL "$pid" && wait "$pid"; } 2>/dev/null || true
 	done
+}
+
+teardown() {
+	end_jobs
 	common_teardown
 }
 

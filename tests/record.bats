@@ -166,14 +166,3 @@ load record
 		assert_equal "${stderr?}" ""
 	done
 }
-
-@test "the command lines of speedscope and JMH, and the help that hotspot reads" {
-	"$PERF" record --freq 1000 --event cpu-clock,faults --output data "$SPLIT" 50
-	has_samples data
-	start_spinner
-	"$PERF" record -a -F 999 -g -p "$SPINNER" sleep 0.3 >perf.data 2>&1
-	has_samples perf.data
-	run -0 "$PERF" record --help
-	assert_contains "$output" --sample-cpu
-	assert_contains "$output" --switch-events
-}

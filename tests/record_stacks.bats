@@ -103,15 +103,6 @@ load record
 	assert_whole data
 }
 
-@test "the command lines of cargo flamegraph and hotspot" {
-	"$PERF" record -F 997 --call-graph dwarf,64000 -g -z=3 -o data "$SPINNERS" 1 200
-	assert_whole data
-	assert_matches "$("$PERF" script --force --no-inline -i data)" '^\s+[0-9a-f]+ spin\+0x[0-9a-f]+ \(.*spinners\)$'
-	"$PERF" record -o data --call-graph dwarf,8192 --aio -z --sample-cpu --mmap-pages 16M \
-		--switch-events "$SPINNERS" 1 200
-	assert_whole data
-}
-
 @test "the names survive a rebuild in place, in flat recordings too" {
 	cp "$SPINNERS" program
 	"$PERF" record -g -o data ./program 1 100

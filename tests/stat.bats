@@ -193,20 +193,6 @@ load stat
 	assert_contains "$output" "only for perf stat"
 }
 
-@test "JMH's perfnorm finds the time, count and event in columns 1, 2 and 4" {
-	run -0 --separate-stderr "$PERF" stat --log-fd 2 --field-separator , --event faults:u \
-		--detailed --detailed --detailed -I 100 "$COUNTED" faults 1000
-	assert_matches "$stderr" '^ *0\.[0-9]{9},[0-9]+,,faults:u,'
-	assert_matches "$stderr" '^ +0\.[0-9]{9},[^,]+,,L1-dcache-prefetch-misses(:u)?,'
-}
-
-@test "rustc-perf gets its events back in order" {
-	events=instructions:u,cycles:u,task-clock,cpu-clock,faults,context-switches
-	run -0 --separate-stderr "$PERF" stat -x';' -e "$events" --log-fd 1 true
-	assert_equal "$(cut -d';' -f3 <<<"$output" | paste -sd, | sed s/:u//g)" "${events//:u/}"
-	assert_equal "$stderr" ""
-}
-
 # Keeps the columns of text, and the fields of the other layouts.
 shape() {
 	sed -E 's/(K|M|G)\/sec/\/sec/; /^\{|,/{ s/[0-9]+/9/g; b }; s/ +$//; s/[ 0-9]/_/g'

@@ -133,6 +133,21 @@ find_schedule() {
 	assert_warns '[unknown]' "another kernel" --symfs root
 }
 
+@test "--vmlinux names the kernel, unless it is another build" {
+	cc -nostdlib -static -Wl,-e,_text "-Wl,--build-id=0x$SOME_ID" -o image \
+		-x assembler - <<<'.globl _text; _text: .skip 256; start_kernel: .skip 16'
+	sample_kernel "$(kernel_id "$SOME_ID")" 0x104
+	assert_names start_kernel -k image
+	assert_contains "$("$PERF" report --vmlinux image -m --demangle-kernel)" "[k] start_kernel"
+	assert_contains "$("$PERF" script -k image --show-kernel-path)" "start_kernel+0x4 (image)"
+	sample_kernel "" 0x104
+	assert_names start_kernel -k image
+	sample_kernel "$(kernel_id "ff${SOME_ID:2}")" 0x104
+	assert_warns '[unknown]' "image is not the ELF file of the kernel that was recorded" -k image
+	run -1 "$PERF" script -k missing
+	assert_contains "$output" "cannot use --vmlinux missing"
+}
+
 # sample_vdso HEADER_LINE [START]: a sample at the offset $at.
 sample_vdso() {
 	local start=${2:-0x7f0000000000}

@@ -149,3 +149,9 @@ void annotation_deinit(struct annotation *annotation)
 	vec_deinit(&annotation->lines);
 	arena_deinit(&annotation->arena);
 }
+
+struct error *option_set_syntax(void *field, const char *arg)
+{
+	*(bool *)field = !strcasecmp(arg, "intel");
+	return *(bool *)field || !strcasecmp(arg, "att") ? NULL : error_usage("use att or intel");
+}

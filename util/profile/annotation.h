@@ -63,3 +63,6 @@ MUST_CHECK struct error *annotation_init(struct annotation *annotation,
 					 const struct profile *profile, u32 frame, u32 channel,
 					 const struct annotation_options *options);
 void annotation_deinit(struct annotation *annotation);
+
+/* For intel_syntax. */
+option_setter option_set_syntax;

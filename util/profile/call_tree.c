@@ -66,10 +66,10 @@ u32 call_trees_possible(const struct table *table, const struct call_tree_option
 	u64 least = options->relative || options->by_samples
 			    ? 0
 			    : call_tree_min_weight(options, call_tree_total(table, options));
-	u32 count = 0;
+	u32 count = (u32)table->rows.count;
 
-	while (count < table->rows.count && table_period(table, table_cells(table, count)) >= least)
-		count++;
+	while (count && table_period(table, table_cells(table, count - 1)) < least)
+		count--;
 	return count;
 }
 

@@ -40,7 +40,7 @@ typedef VEC(struct call_node) call_tree;
 u64 call_tree_total(const struct table *table, const struct call_tree_options *options);
 /* The least that a branch of something that weighs `total` must weigh. At least 1. */
 u64 call_tree_min_weight(const struct call_tree_options *options, u64 total);
-/* How many rows, from the first, are heavy enough that their trees could have a branch. */
+/* How many rows there are up to the last that is heavy enough for its tree to have a branch. */
 u32 call_trees_possible(const struct table *table, const struct call_tree_options *options);
 /*
  * Builds the trees of the rows from `first` on, in parallel: at least one, and as many up to `end`

@@ -71,3 +71,11 @@ void counter_flush(struct sample_counter *counter);
 
 /* The location of a profile_marker. */
 u32 counter_marker(struct sample_counter *counter, const char *name);
+
+/* The samples that follow belong to this block. Not with DETAIL_BLOCK. */
+static inline void counter_enter_block(struct sample_counter *counter, u32 block)
+{
+	if (block != counter->block)
+		counter->identity = NO_ID;
+	counter->block = block;
+}

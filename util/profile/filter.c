@@ -190,7 +190,10 @@ bool filter_keeps_task(const struct filter *filter, const struct identity *ident
 bool filter_keeps_code(const struct filter *filter, const struct object *object,
 		       const char *symbol_name)
 {
+	if (!filter_chooses_code(filter))
+		return true;
 	return keeps_name(&filter->symbols, symbol_name) &&
+	       (!filter->symbol_part || strstr(symbol_name ?: "", filter->symbol_part)) &&
 	       (keeps_name(&filter->dsos, object ? object->short_name : NULL) ||
 		(object && keeps_name(&filter->dsos, object->long_name)));
 }

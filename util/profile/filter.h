@@ -14,6 +14,8 @@ struct filter {
 	string_list comms;
 	string_list dsos;
 	string_list symbols;
+	/* Text that the symbol's name must hold, or NULL. Only for views of a profile. */
+	const char *symbol_part;
 	number_set pids;
 	number_set tids;
 	number_set cpus;
@@ -50,6 +52,12 @@ static inline bool filter_keeps_moment(const struct filter *filter, const struct
 u64 filter_kept_ns(const struct filter *filter, u64 start_ns, u64 end_ns, u32 cpu);
 /* By name, pid and tid. */
 bool filter_keeps_task(const struct filter *filter, const struct identity *identity);
+
+static inline bool filter_chooses_code(const struct filter *filter)
+{
+	return filter->dsos.count || filter->symbols.count || filter->symbol_part;
+}
+
 /* By object, under its short or long name, and by symbol. Either is NULL when it is unknown. */
 bool filter_keeps_code(const struct filter *filter, const struct object *object,
 		       const char *symbol_name);

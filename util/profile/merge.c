@@ -184,18 +184,8 @@ bool merger_add(struct profile_merger *merger, const struct profile *part)
 
 void merger_finish(struct profile_merger *merger)
 {
-	struct profile *profile = merger->profile;
-	struct frame_runs same = { .of_old_frame = xcalloc(profile->frames.count,
-							   sizeof(struct frame_run)) };
-	AUTO_FREE bool *wanted = xcalloc(profile->contexts.count, sizeof(*wanted));
-
 	intern_deinit(&merger->frames);
-	for (u32 id = 0; id < profile->frames.count; id++) {
-		same.of_old_frame[id] = (struct frame_run){ id, 1 };
-		vec_push(&same.frames, id);
-	}
-	memset(wanted, true, profile->contexts.count);
-	stack_tree_init(&profile->tree, &merger->stacks, same, wanted, NULL);
+	profile_adopt_stacks(merger->profile, &merger->stacks);
 }
 
 void merger_deinit(struct profile_merger *merger)

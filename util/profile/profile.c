@@ -42,6 +42,20 @@ void profile_finish(struct profile *profile, struct sample_counter *counter)
 		timeline_finish(&profile->timeline, node_of_stack, profile->tree.count);
 }
 
+void profile_adopt_stacks(struct profile *profile, struct stacks *stacks)
+{
+	struct frame_runs same = { .of_old_frame = xcalloc(profile->frames.count,
+							   sizeof(struct frame_run)) };
+	AUTO_FREE bool *wanted = xcalloc(profile->contexts.count, sizeof(*wanted));
+
+	for (u32 id = 0; id < profile->frames.count; id++) {
+		same.of_old_frame[id] = (struct frame_run){ id, 1 };
+		vec_push(&same.frames, id);
+	}
+	memset(wanted, true, profile->contexts.count);
+	stack_tree_init(&profile->tree, stacks, same, wanted, NULL);
+}
+
 struct object *profile_marker(const struct profile *profile, const char *name)
 {
 	return objects_intern(profile->session->objects,
@@ -59,7 +73,7 @@ struct sample_counter *profile_start(struct profile *profile, struct session *se
 	profile->truncated = profile_marker(profile, TRUNCATED_NAME);
 	if (filter->pids.count || filter->tids.count)
 		profile->options.detail |= DETAIL_TASK;
-	if (filter->symbols.count)
+	if (filter->symbols.count || filter->symbol_part)
 		profile->options.detail |= DETAIL_SYMBOL;
 	return counter_create(profile);
 }
@@ -107,7 +121,7 @@ bool profile_keeps_any_frame(const struct profile *profile, u32 id)
 	const struct filter *filter = profile->options.filter;
 	const struct stack_tree *tree = &profile->tree;
 
-	if (!filter->dsos.count && !filter->symbols.count)
+	if (!filter_chooses_code(filter))
 		return true;
 	for (; id != NO_ID; id = tree->nodes[id].parent) {
 		const struct stack_node *node = &tree->nodes[id];
@@ -131,7 +145,7 @@ bool profile_keeps_stack(const struct profile *profile, u32 node)
 		return false;
 	if (profile->channels.is_wall)
 		return profile_keeps_any_frame(profile, node);
-	if (!filter->dsos.count && !filter->symbols.count)
+	if (!filter_chooses_code(filter))
 		return true;
 
 	const struct frame *frame = &profile->frames.items[profile_own_frame(profile, node)];

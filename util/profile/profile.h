@@ -33,6 +33,12 @@ enum profile_detail {
 	DETAIL_BLOCK = 1 << 10,
 	/* Fill in node_of_tip. Only counter_keep may add samples. */
 	DETAIL_TIPS = 1 << 11,
+	/* These take effect through labels_apply. */
+	DETAIL_QUANTUM = 1 << 12,
+	DETAIL_TRACE = 1 << 13,
+	DETAIL_LABEL = DETAIL_QUANTUM | DETAIL_TRACE,
+	/* This one through profile_reshape. */
+	DETAIL_PARENT = 1 << 14,
 };
 
 struct sample_counter;
@@ -50,6 +56,10 @@ struct profile_options {
 	 * is. */
 	struct error *(*read)(void *context, struct sample_counter *counter);
 	void *read_context;
+	/* NULL without DETAIL_LABEL. */
+	const struct labels *labels;
+	/* Views name source files by their whole paths. */
+	bool full_source_path;
 };
 
 /* Whose samples a tree holds. */
@@ -61,8 +71,10 @@ struct context {
 	u32 cpu;
 	/* The low bits of a branch's flags, up to its cycles. */
 	u32 branch_flags;
-	/* With DETAIL_BLOCK, in order of time. */
+	/* With DETAIL_BLOCK, in order of time. With DETAIL_LABEL, the id of a label. */
 	u32 block;
+	/* With DETAIL_PARENT: 1 + the frame that matched, or 0. */
+	u32 parent;
 };
 
 struct profile {
@@ -90,6 +102,8 @@ MUST_CHECK struct error *profile_read(struct profile *profile, struct session *s
 struct sample_counter *profile_start(struct profile *profile, struct session *session,
 				     const struct profile_options *options);
 void profile_finish(struct profile *profile, struct sample_counter *counter);
+/* Or makes the tree from stacks that already hold the profile's frames and contexts. */
+void profile_adopt_stacks(struct profile *profile, struct stacks *stacks);
 void profile_deinit(struct profile *profile);
 
 /* The object of a frame that is not code, such as [truncated]. Its name is in brackets. */

@@ -1,6 +1,7 @@
 #include "util/profile/sort_keys.h"
 
 #include "util/base/text.h"
+#include "util/profile/labels.h"
 
 #define UNKNOWN_OBJECT "[unknown]"
 #define TID_WIDTH 7
@@ -74,6 +75,14 @@ void name_ranks_init(struct name_ranks *ranks, const struct profile *profile)
 		if (profile->frames.items[id].file)
 			vec_push(&names, { profile->frames.items[id].file, id });
 	ranks->of_file = rank_names(&names, with_lines);
+
+	const struct labels *labels = profile->options.labels;
+	size_t with_traces = profile->options.detail & DETAIL_TRACE ? labels->all.count : 0;
+
+	for (u32 id = 0; id < with_traces; id++)
+		vec_push(&names,
+			 { strings_text(&labels->traces, (u32)labels->all.items[id].trace), id });
+	ranks->of_trace = rank_names(&names, with_traces);
 }
 
 void name_ranks_deinit(struct name_ranks *ranks)
@@ -83,6 +92,7 @@ void name_ranks_deinit(struct name_ranks *ranks)
 	free(ranks->of_object);
 	free(ranks->of_frame);
 	free(ranks->of_file);
+	free(ranks->of_trace);
 }
 
 static const struct context *context_of(const struct subject *subject)
@@ -213,7 +223,9 @@ static u64 file_value(const struct subject *subject)
 
 static void file_format(struct output *out, const struct subject *subject)
 {
-	output_str(out, basename(frame_of(subject)->file ?: "??"));
+	const char *path = frame_of(subject)->file ?: "??";
+
+	output_str(out, subject->profile->options.full_source_path ? path : basename(path));
 }
 
 static u64 line_value(const struct subject *subject)
@@ -226,6 +238,45 @@ static void line_format(struct output *out, const struct subject *subject)
 	file_format(out, subject);
 	output_char(out, ':');
 	output_u64(out, frame_of(subject)->line, 0);
+}
+
+static u64 parent_value(const struct subject *subject)
+{
+	u32 parent = context_of(subject)->parent;
+
+	return parent ? subject->ranks->of_frame[parent - 1] : UINT64_MAX;
+}
+
+static void parent_format(struct output *out, const struct subject *subject)
+{
+	u32 parent = context_of(subject)->parent;
+
+	output_str(out, parent ? subject->profile->frames.items[parent - 1].name : "[other]");
+}
+
+static u64 time_value(const struct subject *subject)
+{
+	return profile_label(subject->profile, context_of(subject))->time_ns;
+}
+
+static void time_format(struct output *out, const struct subject *subject)
+{
+	if (subject->profile->options.labels->in_nanoseconds)
+		output_fixed(out, time_value(subject), 9, 0);
+	else
+		output_fixed(out, time_value(subject) / NSEC_PER_USEC, 6, 0);
+}
+
+static u64 trace_value(const struct subject *subject)
+{
+	return subject->ranks->of_trace[context_of(subject)->block];
+}
+
+static void trace_format(struct output *out, const struct subject *subject)
+{
+	const struct label *label = profile_label(subject->profile, context_of(subject));
+
+	output_str(out, strings_text(&subject->profile->options.labels->traces, (u32)label->trace));
 }
 
 static u64 mispredict_value(const struct subject *subject)
@@ -291,6 +342,9 @@ static const struct sort_key sort_keys[] = {
 	KEY("cmdline", "Command Line", SCOPE_CONTEXT, DETAIL_TASK, cmdline),
 	KEY("srcline", "Source:Line", SCOPE_FRAME, DETAIL_SYMBOL | DETAIL_LINE, line),
 	KEY("srcfile", "Source File", SCOPE_FRAME, DETAIL_SYMBOL | DETAIL_LINE, file),
+	KEY("parent", "Parent symbol", SCOPE_CONTEXT, DETAIL_PARENT, parent),
+	KEY("time", "Time", SCOPE_CONTEXT, DETAIL_QUANTUM, time),
+	KEY("trace", "Trace output", SCOPE_CONTEXT, DETAIL_TRACE, trace),
 	BRANCH_KEY("dso_from", "Source Shared Object", SCOPE_SOURCE, 0, dso),
 	BRANCH_KEY("dso_to", "Target Shared Object", SCOPE_FRAME, 0, dso),
 	BRANCH_KEY("symbol_from", "Source Symbol", SCOPE_SOURCE, DETAIL_SYMBOL, symbol),
@@ -315,25 +369,68 @@ const struct sort_key *sort_key_named(const char *name)
 	return NULL;
 }
 
-static struct error *add_key(sort_key_list *keys, const char *name)
+struct error *sort_key_refuse(struct nearest nearest)
 {
-	const struct sort_key *key = sort_key_named(name);
-	struct nearest nearest = { .word = name };
+	static const char *const only_in_linux_perf[] = {
+		"addr",
+		"addr_from",
+		"addr_to",
+		"blocked",
+		"cgroup",
+		"cgroup_id",
+		"code_page_size",
+		"data_page_size",
+		"dcacheline",
+		"dso_daddr",
+		"dso_size",
+		"ins_lat",
+		"ipc_lbr",
+		"ipc_null",
+		"local_ins_lat",
+		"local_p_stage_cyc",
+		"local_weight",
+		"locked",
+		"mem",
+		"overhead_guest_sys",
+		"overhead_guest_us",
+		"p_stage_cyc",
+		"phys_daddr",
+		"snoop",
+		"socket",
+		"srcline_from",
+		"srcline_to",
+		"symbol_daddr",
+		"symbol_iaddr",
+		"symbol_size",
+		"tlb",
+		"trace_fields",
+		"transaction",
+		"weight",
+	};
 
-	vec_for_each(known, keys)
-		if (*known == key)
-			return NULL;
-	if (key) {
-		vec_push(keys, key);
-		return NULL;
-	}
+	for (size_t i = 0; i < ARRAY_SIZE(only_in_linux_perf); i++)
+		if (!strcasecmp(nearest.word, only_in_linux_perf[i]))
+			return error_usage("Linux perf's key '%s' is not supported", nearest.word);
 	for (size_t i = 0; i < ARRAY_SIZE(sort_keys); i++)
 		nearest_offer(&nearest, sort_keys[i].name);
 
 	AUTO_FREE char *suggestion = nearest_suggestion(&nearest, "");
 
-	return error_usage("--sort: unknown key '%s'%s", name,
+	return error_usage("unknown key '%s'%s", nearest.word,
 			   *suggestion ? suggestion : "; see 'perf help report'");
+}
+
+static struct error *add_key(sort_key_list *keys, const char *name)
+{
+	const struct sort_key *key = sort_key_named(name);
+
+	if (!key)
+		return error_context(sort_key_refuse((struct nearest){ .word = name }), "--sort");
+	vec_for_each(known, keys)
+		if (*known == key)
+			return NULL;
+	vec_push(keys, key);
+	return NULL;
 }
 
 struct error *sort_keys_parse(sort_key_list *keys, const string_list *names)

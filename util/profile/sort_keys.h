@@ -2,6 +2,7 @@
 #pragma once
 
 #include "util/base/output.h"
+#include "util/base/text.h"
 #include "util/profile/profile.h"
 
 /* What a key looks at. */
@@ -24,6 +25,8 @@ struct name_ranks {
 	u32 *of_frame;
 	/* By frame, for its source file. */
 	u32 *of_file;
+	/* By label. */
+	u32 *of_trace;
 };
 
 /* What a key is asked about: a context, or for the other scopes a frame. */
@@ -52,6 +55,8 @@ MUST_CHECK struct error *sort_keys_parse(sort_key_list *keys, const string_list 
 const char *sort_key_name(size_t index);
 /* The first key that a name abbreviates, or NULL. */
 const struct sort_key *sort_key_named(const char *name);
+/* The error for a word that is no key. It may have been offered other candidates. */
+NEW_ERROR struct error *sort_key_refuse(struct nearest nearest);
 /* Whether the key's text is a command line, which a table passes through cmdline_shorten. */
 bool sort_key_is_cmdline(const struct sort_key *key);
 bool sort_keys_have_cmdline(const sort_key_list *keys);

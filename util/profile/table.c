@@ -148,14 +148,27 @@ static void sum_children(struct walk *walk, const struct stack_tree *tree, u32 i
 	walk->depths[id] = depth + node->length;
 }
 
+static bool is_in_kernel(const struct frame *frame)
+{
+	return frame->cpumode == PERF_RECORD_MISC_KERNEL ||
+	       frame->cpumode == PERF_RECORD_MISC_GUEST_KERNEL;
+}
+
 static void sum_self(struct walk *walk, const struct stack_tree *tree, u32 id)
 {
-	struct code_state *state = visit_frame(walk, table_own_frame(walk->table->basis, id), 0);
+	const struct table_basis *basis = walk->table->basis;
+	u32 frame = table_own_frame(basis, id);
+	struct code_state *state = visit_frame(walk, frame, 0);
 
-	if (state) {
-		weight_add(&walk_cell(walk, state->row)->self, stack_tree_self(tree, id));
-		walk->table->rows.items[state->row].occurrences++;
-	}
+	if (!state)
+		return;
+
+	struct cell *cell = walk_cell(walk, state->row);
+
+	weight_add(&cell->self, stack_tree_self(tree, id));
+	walk->table->rows.items[state->row].occurrences++;
+	if (UNLIKELY(basis->options.by_mode) && is_in_kernel(&basis->profile->frames.items[frame]))
+		cell->kernel_period += stack_tree_self(tree, id).period;
 }
 
 /* A branch stays if the filter keeps either of its ends. */
@@ -254,6 +267,23 @@ static void sort_rows(const struct table *table, struct sort_item *items, size_t
 	}
 }
 
+static void sort_by_field(const struct table *table, struct row_field field,
+			  struct sort_item *items, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		u32 row = (u32)items[i].value;
+
+		if (field.key) {
+			struct subject subject = table_subject(table, field.key, row);
+
+			items[i].key = field.key->value(&subject);
+		} else {
+			items[i].key = ~measure_value(table_cells(table, row), field.measure);
+		}
+	}
+	sort_by_key(items, count);
+}
+
 static void order_rows(struct table *table)
 {
 	double least =
@@ -262,12 +292,15 @@ static void order_rows(struct table *table)
 	struct table ordered = { .basis = table->basis,
 				 .channels = table->channels,
 				 .column_count = table->column_count };
+	const row_field_list *order = table->basis->options.order;
 	size_t count = 0;
 
 	for (u32 row = 0; row < table->rows.count; row++)
 		if (100 * (double)table_period(table, table_cells(table, row)) >= least)
 			items[count++].value = row;
 	sort_rows(table, items, count);
+	for (size_t i = order ? order->count : 0; i--;)
+		sort_by_field(table, order->items[i], items, count);
 	count = MIN(count, table->basis->options.max_rows ?: count);
 	vec_reserve(&ordered.rows, count);
 	vec_reserve(&ordered.cells, count * table->column_count);

@@ -1,16 +1,39 @@
 /*
  * A profile summed by sort keys. A table has a column for one channel, or for each channel of a
- * group, and its rows come heaviest first.
+ * group, and its rows come heaviest first unless another order is asked for.
  */
 #pragma once
 
 #include "util/base/sort.h"
 #include "util/profile/sort_keys.h"
 
+enum measure {
+	MEASURE_CHILDREN,
+	MEASURE_SELF,
+	/* The parts of that in a kernel and outside one. */
+	MEASURE_KERNEL,
+	MEASURE_USER,
+	MEASURE_SAMPLES,
+	MEASURE_PERIOD,
+	MEASURE_COUNT,
+};
+
+/* Something that a row has: a key, or if that is NULL a measure. */
+struct row_field {
+	const struct sort_key *key;
+	enum measure measure;
+};
+
+typedef VEC(struct row_field) row_field_list;
+
 struct table_options {
 	const sort_key_list *keys;
 	/* Also sum the samples in which a row is a caller. */
 	bool children;
+	/* Also sum the periods in a kernel. */
+	bool by_mode;
+	/* If set, these decide the order of rows before their weight does. Measures descend. */
+	const row_field_list *order;
 	/* Rows below this share of the first column's total are left out. */
 	double min_percent;
 	/* Only the first so many rows are kept, unless this is 0. */
@@ -24,7 +47,24 @@ struct cell {
 	/* The period of the samples that have the row anywhere in their stack, each counted once.
 	 */
 	u64 children;
+	u64 kernel_period;
 };
+
+static inline u64 measure_value(const struct cell *cell, enum measure measure)
+{
+	switch (measure) {
+	case MEASURE_CHILDREN:
+		return cell->children;
+	case MEASURE_KERNEL:
+		return cell->kernel_period;
+	case MEASURE_USER:
+		return cell->self.period - cell->kernel_period;
+	case MEASURE_SAMPLES:
+		return cell->self.samples;
+	default:
+		return cell->self.period;
+	}
+}
 
 struct row {
 	/* One of the contexts and frames that the row stands for. */

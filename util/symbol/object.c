@@ -92,7 +92,7 @@ static bool load_stored(struct object_symbols *symbols)
 	const struct stored_block *block = stored_index_find(&symbols->owner->stored, spec);
 	struct symbol_source *source = &symbols->source;
 
-	if (!block ||
+	if (!block || (options->vmlinux && spec->kind == OBJECT_KERNEL) ||
 	    (options->kallsyms && (spec->kind == OBJECT_KERNEL || spec->kind == OBJECT_MODULE)))
 		return false;
 	if (!source_load_stored(source, block))
@@ -191,6 +191,7 @@ struct error *objects_create(const struct symbol_options *options, const char *k
 
 	TRY(check_path("--symfs", options->symfs, true));
 	TRY(check_path("--kallsyms", options->kallsyms, false));
+	TRY(check_path("--vmlinux", options->vmlinux, false));
 
 	struct objects *objects = xcalloc(1, sizeof(*objects));
 	struct source_context *context = &objects->context;
@@ -198,6 +199,7 @@ struct error *objects_create(const struct symbol_options *options, const char *k
 	context->options = *options;
 	context->options.symfs = arena_strdup(&objects->arena, options->symfs ?: "");
 	context->options.kallsyms = copy_or_null(&objects->arena, options->kallsyms);
+	context->options.vmlinux = copy_or_null(&objects->arena, options->vmlinux);
 	context->kernel_release = copy_or_null(&objects->arena, kernel_release);
 	context->cache_folder = find_cache_folder(&objects->arena);
 	objects->copy_room = PIN_COPY_ROOM;

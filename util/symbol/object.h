@@ -44,6 +44,8 @@ struct symbol_options {
 	const char *symfs;
 	/* A copy of /proc/kallsyms, which the user vouches for. */
 	const char *kallsyms;
+	/* The kernel's ELF file, to be used in place of any other source. */
+	const char *vmlinux;
 	bool no_demangle;
 	/* Trust perf maps and jitdumps that belong to another user. */
 	bool force;

@@ -155,12 +155,19 @@ static u64 find_elf_addr(Elf *elf, const char *wanted)
 	return 0;
 }
 
-static bool load_vmlinux(struct symbol_source *kernel, const struct object_spec *spec,
-			 const struct source_context *context)
+static void read_vmlinux(struct symbol_source *kernel, const struct object_spec *spec,
+			 u64 anchor_addr)
 {
 	struct segment everything = { .size = UINT64_MAX };
 	const segment_list unmoved = { &everything, 1, 1 };
 
+	elf_add_symbols(&kernel->table, kernel->debug, SHT_SYMTAB, &unmoved);
+	index_kernel(kernel, spec, anchor_addr);
+}
+
+static bool load_vmlinux(struct symbol_source *kernel, const struct object_spec *spec,
+			 const struct source_context *context)
+{
 	/* Without the anchor there is no telling where KASLR put the kernel. */
 	if (!spec->build_id.size || !spec->anchor_name || !spec->anchor_addr)
 		return false;
@@ -170,8 +177,7 @@ static bool load_vmlinux(struct symbol_source *kernel, const struct object_spec 
 
 	if (!anchor_addr)
 		return false;
-	elf_add_symbols(&kernel->table, kernel->debug, SHT_SYMTAB, &unmoved);
-	index_kernel(kernel, spec, anchor_addr);
+	read_vmlinux(kernel, spec, anchor_addr);
 	return true;
 }
 
@@ -200,11 +206,41 @@ static bool is_running_kernel(struct symbol_source *kernel, const struct object_
 	return false;
 }
 
+/* The modules' symbols still come from kallsyms, where there is one. */
+static void load_given_vmlinux(struct symbol_source *kernel, const struct object_spec *spec,
+			       const struct source_context *context)
+{
+	const char *path = context->options.vmlinux;
+
+	kernel->is_live = !context->options.kallsyms && is_running_kernel(kernel, spec, context);
+	if (kernel->is_live || context->options.kallsyms)
+		load_kallsyms(kernel, spec, context->options.kallsyms ?: LIVE_KALLSYMS, context);
+	symbol_table_deinit(&kernel->table);
+	kernel->table = (struct symbol_table){};
+	kernel->problem_is_minor = false;
+	free(TAKE(kernel->problem));
+	kernel->debug = spec->build_id.size ? elf_open_with_id(&spec->build_id, "%s", path)
+					    : elf_file_open(path);
+	if (kernel->debug)
+		read_vmlinux(kernel, spec,
+			     spec->anchor_name ? find_elf_addr(kernel->debug, spec->anchor_name)
+					       : 0);
+	if (!kernel->table.symbols.count)
+		source_complain(kernel, "no kernel symbols: %s %s", path,
+				kernel->debug
+					? "is stripped"
+					: "is not the ELF file of the kernel that was recorded");
+}
+
 void source_load_kernel(struct symbol_source *source, const struct object_spec *spec,
 			const struct source_context *context)
 {
 	AUTO_FREE char *cached = cache_entry_path(context, &spec->build_id, "kallsyms");
 
+	if (context->options.vmlinux) {
+		load_given_vmlinux(source, spec, context);
+		return;
+	}
 	if (context->options.kallsyms) {
 		load_kallsyms(source, spec, context->options.kallsyms, context);
 		return;

@@ -21,6 +21,13 @@ const struct option_spec symbol_option_table[] = {
 	OPT_FLAG(0, "no-demangle", no_demangle, "leave C++ and Rust names mangled"),
 	{},
 };
+
+const struct option_spec vmlinux_option_table[] = {
+	OPT_VALUE('k', "vmlinux", "file", vmlinux, "take kernel symbols from this ELF file"),
+	OPT_ACTION(0, "demangle-kernel", ARG_NONE, NULL, option_set_nothing,
+		   "accepted; the kernel's names are demangled like any other"),
+	{},
+};
 #undef OPTIONS
 
 #define OPTIONS struct session_options

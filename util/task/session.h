@@ -14,6 +14,8 @@ struct session_options {
 
 /* Where symbols come from, for a struct symbol_options. */
 extern const struct option_spec symbol_option_table[];
+/* -k and --demangle-kernel, for the same. */
+extern const struct option_spec vmlinux_option_table[];
 /* -i and -f, for a struct reader_options. */
 extern const struct option_spec reader_option_table[];
 /* Both, for a struct session_options. */

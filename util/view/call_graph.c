@@ -1,6 +1,7 @@
 #include "util/view/call_graph.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 #include <math.h>
 
 #include "util/base/sort.h"
@@ -20,16 +21,23 @@ static const struct graph_word {
 		WORD_STYLE,
 		WORD_ORDER,
 		WORD_VALUE,
-		WORD_DEFAULT
+		WORD_DETAIL
 	} kind;
 	int value;
 } graph_words[] = {
-	{ "graph", WORD_STYLE, GRAPH_ABSOLUTE }, { "fractal", WORD_STYLE, GRAPH_FRACTAL },
-	{ "flat", WORD_STYLE, GRAPH_FLAT },	 { "folded", WORD_STYLE, GRAPH_FOLDED },
-	{ "none", WORD_STYLE, GRAPH_NONE },	 { "caller", WORD_ORDER, CHOICE_YES },
-	{ "callee", WORD_ORDER, CHOICE_NO },	 { "percent", WORD_VALUE, GRAPH_PERCENT },
-	{ "period", WORD_VALUE, GRAPH_PERIOD },	 { "count", WORD_VALUE, GRAPH_COUNT },
-	{ "function", WORD_DEFAULT, 0 },
+	{ "graph", WORD_STYLE, GRAPH_ABSOLUTE },
+	{ "fractal", WORD_STYLE, GRAPH_FRACTAL },
+	{ "flat", WORD_STYLE, GRAPH_FLAT },
+	{ "folded", WORD_STYLE, GRAPH_FOLDED },
+	{ "none", WORD_STYLE, GRAPH_NONE },
+	{ "caller", WORD_ORDER, CHOICE_YES },
+	{ "callee", WORD_ORDER, CHOICE_NO },
+	{ "percent", WORD_VALUE, GRAPH_PERCENT },
+	{ "period", WORD_VALUE, GRAPH_PERIOD },
+	{ "count", WORD_VALUE, GRAPH_COUNT },
+	{ "function", WORD_DETAIL, 0 },
+	{ "srcline", WORD_DETAIL, DETAIL_LINE },
+	{ "address", WORD_DETAIL, DETAIL_LINE | DETAIL_ADDRESS },
 };
 
 static struct error *set_graph_word(struct graph_options *options, const char *typed)
@@ -47,8 +55,12 @@ static struct error *set_graph_word(struct graph_options *options, const char *t
 			options->caller_first = (enum choice)word->value;
 		else if (word->kind == WORD_VALUE)
 			options->value = (enum graph_value)word->value;
+		else
+			options->detail = (u32)word->value;
 		return NULL;
 	}
+	if (!strcasecmp(typed, "branch"))
+		return error_usage("Linux perf's 'branch' is not supported");
 
 	AUTO_FREE char *suggestion = nearest_suggestion(&nearest, "");
 
@@ -83,7 +95,8 @@ void output_percent(struct output *out, u64 part, u64 total, int width)
 	output_char(out, '%');
 }
 
-void output_frame(struct output *out, const struct frame *frame, bool collapse_templates)
+static void describe_frame(struct output *out, const struct frame *frame, bool collapse_templates,
+			   bool full_source_path)
 {
 	if (!frame->name) {
 		output_str(out, frame->addr ? "0x" : "");
@@ -94,9 +107,17 @@ void output_frame(struct output *out, const struct frame *frame, bool collapse_t
 		output_str(out, frame->name);
 	}
 	if (frame->file)
-		output_printf(out, " %s:%u", basename(frame->file), frame->line);
+		output_printf(out, " %s:%u", full_source_path ? frame->file : basename(frame->file),
+			      frame->line);
+	else if (frame->name && frame->sampled_addr && !frame->is_inlined)
+		output_printf(out, "+%#" PRIx64, frame->sampled_addr - frame->addr);
 	if (frame->is_inlined)
 		output_str(out, INLINED_SUFFIX);
+}
+
+void output_frame(struct output *out, const struct frame *frame, bool collapse_templates)
+{
+	describe_frame(out, frame, collapse_templates, false);
 }
 
 void json_frame(struct output *out, const struct frame *frame)
@@ -109,7 +130,8 @@ void json_frame(struct output *out, const struct frame *frame)
 
 static void print_frame(const struct graph_printer *printer, u32 id)
 {
-	output_frame(printer->out, &printer->frames->items[id], printer->collapse_templates);
+	describe_frame(printer->out, &printer->frames->items[id], printer->collapse_templates,
+		       printer->full_source_path);
 }
 
 static void print_value(const struct graph_printer *printer, u64 weight, u64 total)

@@ -24,6 +24,8 @@ struct graph_options {
 	enum graph_value value;
 	/* By default callers come first if the report has children, and else callees. */
 	enum choice caller_first;
+	/* What the profile must keep to tell places in a function apart, if that is wanted. */
+	u32 detail;
 	bool has_threshold;
 	double threshold;
 	/* The most branches or paths to print from one place; 0 is all. */
@@ -41,6 +43,7 @@ struct graph_printer {
 	u64 total;
 	u64 min_weight;
 	bool collapse_templates;
+	bool full_source_path;
 	const char *folded_separator;
 };
 

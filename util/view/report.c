@@ -18,22 +18,48 @@ static const char *fixed_value(const struct filter *filter, const struct sort_ke
 	return allowed && allowed->count == 1 ? allowed->items[0] : NULL;
 }
 
-/* A column that could hold only one value becomes a comment, unless no other would be left. */
-static sort_key_list choose_keys(struct output *out, const struct filter *filter,
-				 const struct report_options *options)
+/* The measures that no option has put elsewhere come first, or after exact fields. */
+static row_field_list list_columns(const struct report_options *options)
 {
-	sort_key_list shown = {};
+	const struct report_fields *fields = options->fields;
+	bool is_exact = fields && report_fields_are_exact(fields);
+	row_field_list columns = {};
+
+	for (size_t i = 0; is_exact && i < fields->columns.count; i++)
+		vec_push(&columns, fields->columns.items[i]);
+	for (enum measure measure = is_exact ? MEASURE_KERNEL : 0; measure < MEASURE_COUNT;
+	     measure++)
+		if (measure_heading(options, measure) &&
+		    (options->show_modes ||
+		     (measure != MEASURE_KERNEL && measure != MEASURE_USER)) &&
+		    !(fields && measure > MEASURE_SELF && report_fields_name(fields, measure)))
+			vec_push(&columns, { .measure = measure });
+	for (size_t i = 0; fields && !is_exact && i < fields->columns.count; i++)
+		if (!row_fields_have(&columns, fields->columns.items[i]))
+			vec_push(&columns, fields->columns.items[i]);
+	for (size_t i = 0; !fields && i < options->table.keys->count; i++)
+		vec_push(&columns, { .key = options->table.keys->items[i] });
+	return columns;
+}
+
+/* A column that could hold only one value becomes a comment, unless no other would be left. */
+static row_field_list choose_columns(struct output *out, const struct filter *filter,
+				     const struct report_options *options)
+{
+	AUTO_VEC row_field_list columns = list_columns(options);
+	row_field_list shown = {};
 	bool any_varies = false;
 
 	vec_for_each(key, options->table.keys)
 		any_varies |= !fixed_value(filter, *key);
-	vec_for_each(key, options->table.keys) {
-		const char *value = any_varies ? fixed_value(filter, *key) : NULL;
+	vec_for_each(column, &columns) {
+		const char *value =
+			any_varies && column->key ? fixed_value(filter, column->key) : NULL;
 
 		if (!value) {
-			vec_push(&shown, *key);
+			vec_push(&shown, *column);
 		} else if (!options->quiet) {
-			output_printf(out, "# %s: ", (*key)->name);
+			output_printf(out, "# %s: ", column->key->name);
 			output_text(out, value);
 			output_char(out, '\n');
 		}
@@ -136,7 +162,7 @@ void report_print(struct output *out, const struct profile *profile,
 		  const struct report_options *options)
 {
 	CLEANUP(table_basis_deinit) struct table_basis basis;
-	AUTO_VEC sort_key_list keys = {};
+	AUTO_VEC row_field_list columns = {};
 	AUTO_VEC channel_list members = {};
 
 	table_basis_init(&basis, profile, &options->table);
@@ -144,7 +170,7 @@ void report_print(struct output *out, const struct profile *profile,
 		print_json(out, &basis, options);
 		return;
 	}
-	keys = choose_keys(out, profile->options.filter, options);
+	columns = choose_columns(out, profile->options.filter, options);
 	if (profile->channels.is_wall && !options->quiet)
 		thread_times_print(out, profile);
 	if (!options->quiet)
@@ -159,7 +185,10 @@ void report_print(struct output *out, const struct profile *profile,
 		table_init(&table, &basis, members.items, members.count);
 		if (!options->quiet)
 			print_title(out, profile->session->recording, &table);
-		report_table_print(out, &table, &keys, options);
+		if (options->hierarchy)
+			report_hierarchy_print(out, &table, &columns, options);
+		else
+			report_table_print(out, &table, &columns, options);
 		output_str(out, "\n\n");
 		table_deinit(&table);
 	}

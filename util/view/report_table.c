@@ -6,6 +6,8 @@
 #define DEFAULT_THRESHOLD 0.5
 #define PERCENT_WIDTH 8
 #define NUMBER_WIDTH 12
+#define RED_PERCENT 5
+#define GREEN_PERCENT 0.5
 #define PREFETCH_ROWS 16
 /* Nothing lines up after the last column, so its heading need not be as long as its longest name.
  */
@@ -17,19 +19,25 @@ struct column {
 	const struct sort_key *key;
 	enum measure measure;
 	int width;
+	/* The user gave the width, and longer text is cut. */
+	bool is_fixed;
 	/* The last subject that was formatted, with its text and the width of that. */
 	u32 subject;
 	struct output text;
 	int text_width;
 };
 
-struct layout {
+struct row_printer {
 	struct output *out;
 	const struct table *table;
 	const struct report_options *options;
 	VEC(struct column) columns;
 	struct output scratch;
 	size_t comm_width;
+	int key_gap;
+	struct graph_printer graphs;
+	/* Graphs leave out the frame of their row. */
+	bool implies_frame;
 };
 
 /* A name that holds the separator would add a column. */
@@ -54,7 +62,7 @@ static size_t final_comm_width(const struct tasks *tasks)
 
 /* Separated columns are for scripts, which know a name from before an exec as Linux perf cuts it.
  */
-static void prepare_for_scripts(const struct layout *layout, struct column *column,
+static void prepare_for_scripts(const struct row_printer *printer, struct column *column,
 				const struct subject *subject)
 {
 	const struct profile *profile = subject->profile;
@@ -62,9 +70,9 @@ static void prepare_for_scripts(const struct layout *layout, struct column *colu
 
 	if (!strcmp(column->key->name, "comm") &&
 	    profile_identity(profile, &profile->contexts.items[subject->id])->ended_by_exec)
-		text->at = text->start + text_fit(output_string(text), layout->comm_width);
+		text->at = text->start + text_fit(output_string(text), printer->comm_width);
 	output_string(text);
-	hide_separator(text->start, layout->options->separator);
+	hide_separator(text->start, printer->options->separator);
 }
 
 /* Rows come by weight, so their frames lie all over memory. */
@@ -77,25 +85,28 @@ static void prefetch_frame(const struct table *table, u32 row)
 }
 
 /* Neighbouring rows often share a name, which is then formatted once. */
-static void format_key(struct layout *layout, struct column *column, u32 row)
+static void format_key(struct row_printer *printer, struct column *column, u32 row)
 {
-	struct subject subject = table_subject(layout->table, column->key, row);
-	bool collapse = layout->options->collapse_templates && column->key->detail & DETAIL_SYMBOL;
-	bool shorten = !layout->options->separator && sort_key_is_cmdline(column->key);
+	struct subject subject = table_subject(printer->table, column->key, row);
+	bool collapse = printer->options->collapse_templates && column->key->detail & DETAIL_SYMBOL;
+	bool shorten = !printer->options->separator && sort_key_is_cmdline(column->key);
 
 	if (subject.id == column->subject)
 		return;
-	prefetch_frame(layout->table, row);
+	prefetch_frame(printer->table, row);
 	column->subject = subject.id;
 	output_clear(&column->text);
-	output_clear(&layout->scratch);
-	column->key->format(collapse || shorten ? &layout->scratch : &column->text, &subject);
+	output_clear(&printer->scratch);
+	column->key->format(collapse || shorten ? &printer->scratch : &column->text, &subject);
 	if (collapse)
-		name_collapse_templates(&column->text, output_string(&layout->scratch));
+		name_collapse_templates(&column->text, output_string(&printer->scratch));
 	if (shorten)
-		cmdline_shorten(&column->text, output_string(&layout->scratch), CMDLINE_COLUMNS);
-	if (layout->options->separator)
-		prepare_for_scripts(layout, column, &subject);
+		cmdline_shorten(&column->text, output_string(&printer->scratch), CMDLINE_COLUMNS);
+	if (printer->options->separator)
+		prepare_for_scripts(printer, column, &subject);
+	if (UNLIKELY(column->is_fixed))
+		column->text.at = column->text.start +
+				  text_fit(output_string(&column->text), (size_t)column->width);
 	column->text_width = (int)text_width(output_string(&column->text));
 }
 
@@ -106,6 +117,8 @@ const char *measure_heading(const struct report_options *options, enum measure m
 		[MEASURE_SELF] = options->table.children ? "Self"
 				 : options->by_latency	 ? "Latency"
 							 : "Overhead",
+		[MEASURE_KERNEL] = options->table.by_mode ? "sys" : NULL,
+		[MEASURE_USER] = options->table.by_mode ? "usr" : NULL,
 		[MEASURE_SAMPLES] = options->show_samples ? "Samples" : NULL,
 		[MEASURE_PERIOD] = options->show_period ? "Period" : NULL,
 	};
@@ -115,50 +128,60 @@ const char *measure_heading(const struct report_options *options, enum measure m
 
 int measure_width(enum measure measure)
 {
-	return measure <= MEASURE_SELF ? PERCENT_WIDTH : NUMBER_WIDTH;
+	return measure <= MEASURE_USER ? PERCENT_WIDTH : NUMBER_WIDTH;
 }
 
-static void add_key(struct layout *layout, const struct sort_key *key, bool last)
+static void fit_key(struct row_printer *printer, struct column *column, bool last)
 {
-	struct column *column =
-		vec_push(&layout->columns, { key->heading, key, .width = (int)strlen(key->heading),
-					     .subject = NO_ID, .text = output_for_memory() });
-
-	for (u32 row = 0; row < layout->table->rows.count; row++) {
-		if (layout->options->separator ||
-		    (last && (column->width >= LAST_HEADING_WIDTH || layout->options->quiet)))
+	column->width = (int)strlen(column->heading);
+	for (u32 row = 0; row < printer->table->rows.count; row++) {
+		if (printer->options->separator ||
+		    (last && (column->width >= LAST_HEADING_WIDTH || printer->options->quiet)))
 			break;
-		format_key(layout, column, row);
+		format_key(printer, column, row);
 		column->width = MAX(column->width, column->text_width);
 	}
 	if (last)
 		column->width = MIN(column->width, LAST_HEADING_WIDTH);
 }
 
-static void choose_columns(struct layout *layout, const sort_key_list *keys)
+static void choose_columns(struct row_printer *printer, const row_field_list *fields)
 {
-	for (enum measure measure = 0; measure < MEASURE_COUNT; measure++) {
-		const char *heading = measure_heading(layout->options, measure);
+	const struct report_options *options = printer->options;
 
-		if (heading)
-			vec_push(&layout->columns, { .heading = heading,
-						     .measure = measure,
-						     .width = measure_width(measure) *
-							      (int)layout->table->column_count });
+	for (size_t i = 0; i < fields->count; i++) {
+		struct row_field field = fields->items[i];
+		int fixed = i < options->widths.count ? (int)options->widths.items[i] : 0;
+		struct column *column =
+			vec_push(&printer->columns, { .key = field.key,
+						      .measure = field.measure,
+						      .width = fixed,
+						      .is_fixed = fixed,
+						      .subject = NO_ID,
+						      .text = output_for_memory() });
+
+		column->heading =
+			field.key ? field.key->heading : measure_heading(options, field.measure);
+		if (!field.key)
+			column->width = (fixed ?: measure_width(field.measure)) *
+					(int)printer->table->column_count;
+		else if (!fixed)
+			fit_key(printer, column, i + 1 == fields->count);
 	}
-	vec_for_each(key, keys)
-		add_key(layout, *key, key == vec_last(keys));
 }
 
-static void print_headings(const struct layout *layout)
+static void print_headings(const struct row_printer *printer)
 {
-	const char *separator = layout->options->separator;
-	struct output *out = layout->out;
+	const char *separator = printer->options->separator;
+	struct output *out = printer->out;
 
-	vec_for_each(column, &layout->columns) {
-		output_str(out, column == layout->columns.items ? "# " : separator ?: "  ");
+	vec_for_each(column, &printer->columns) {
+		output_str(out, column == printer->columns.items ? "# " : separator ?: "  ");
 		if (separator)
 			output_str(out, column->heading + strspn(column->heading, " "));
+		else if (column->is_fixed)
+			output_printf(out, "%*.*s", column->key ? -column->width : column->width,
+				      column->width, column->heading);
 		else
 			output_padded(out, column->heading,
 				      column->key ? -column->width : column->width);
@@ -166,48 +189,64 @@ static void print_headings(const struct layout *layout)
 	output_char(out, '\n');
 	if (separator)
 		return;
-	vec_for_each(column, &layout->columns) {
-		output_str(out, column == layout->columns.items ? "# " : "  ");
+	vec_for_each(column, &printer->columns) {
+		output_str(out, column == printer->columns.items ? "# " : "  ");
 		output_repeat(out, '.', column->width);
 	}
 	output_str(out, "\n#\n");
 }
 
-static void print_measure(const struct layout *layout, enum measure measure, u32 row)
+static NOINLINE void print_in_color(struct output *out, u64 value, u64 total, int width)
 {
-	const struct table *table = layout->table;
-	bool padded = !layout->options->separator;
+	double percent = total ? 100 * (double)value / (double)total : 0;
+
+	output_str(out, percent >= RED_PERCENT	  ? "\033[31m"
+			: percent > GREEN_PERCENT ? "\033[32m"
+						  : "");
+	output_percent(out, value, total, width);
+	output_str(out, percent > GREEN_PERCENT ? "\033[m" : "");
+}
+
+static void print_measure(const struct row_printer *printer, const struct column *column, u32 row)
+{
+	const struct table *table = printer->table;
+	bool padded = !printer->options->separator;
+	int width = padded ? column->width / (int)table->column_count : 0;
 
 	for (size_t i = 0; i < table->column_count; i++) {
-		u64 value = measure_value(&table_cells(table, row)[i], measure);
+		u64 value = measure_value(&table_cells(table, row)[i], column->measure);
+		u64 total = table_channel(table, i)->total.period;
 
 		if (i && !padded)
-			output_char(layout->out, ' ');
-		if (measure <= MEASURE_SELF)
-			output_percent(layout->out, value, table_channel(table, i)->total.period,
-				       padded ? PERCENT_WIDTH : 0);
+			output_char(printer->out, ' ');
+		if (column->measure > MEASURE_USER)
+			output_u64(printer->out, value, width);
+		else if (UNLIKELY(printer->options->colors))
+			print_in_color(printer->out, value, total, width);
 		else
-			output_u64(layout->out, value, padded ? NUMBER_WIDTH : 0);
+			output_percent(printer->out, value, total, width);
 	}
 }
 
-static void print_row(struct layout *layout, u32 row)
+static void print_row(struct row_printer *printer, u32 row)
 {
-	const char *separator = layout->options->separator;
-	struct output *out = layout->out;
+	const char *separator = printer->options->separator;
+	struct output *out = printer->out;
 
-	vec_for_each(column, &layout->columns) {
+	vec_for_each(column, &printer->columns) {
 		if (!separator)
 			output_str(out, "  ");
-		else if (column != layout->columns.items)
+		else if (column != printer->columns.items)
 			output_str(out, separator);
 		if (!column->key) {
-			print_measure(layout, column->measure, row);
+			print_measure(printer, column, row);
 			continue;
 		}
-		format_key(layout, column, row);
+		if (UNLIKELY(printer->key_gap))
+			output_repeat(out, ' ', printer->key_gap);
+		format_key(printer, column, row);
 		output_bytes(out, column->text.start, output_size(&column->text));
-		if (!separator && column != vec_last(&layout->columns))
+		if (!separator && column != vec_last(&printer->columns))
 			output_repeat(out, ' ', column->width - column->text_width);
 	}
 	output_char(out, '\n');
@@ -227,59 +266,91 @@ struct call_tree_options report_tree_options(const struct report_options *option
 	};
 }
 
-/* Prints the rows that can have a call graph, which come first, and returns how many they are. */
-static u32 print_rows_with_graphs(struct layout *layout)
+static void prepare_graphs(struct row_printer *printer)
 {
-	const struct table *table = layout->table;
-	const struct report_options *options = layout->options;
+	const struct report_options *options = printer->options;
+	const struct profile *profile = printer->table->basis->profile;
 	const struct call_tree_options shape = report_tree_options(options);
 	const struct sort_key *first_key = options->table.keys->items[0];
+	u64 total = call_tree_total(printer->table, &shape);
+
 	/* As in Linux perf, a graph does not repeat the name that its row starts with. */
-	bool implies_frame = first_key->detail & DETAIL_SYMBOL &&
-			     (shape.callee_first || options->table.children);
-	u64 total = call_tree_total(table, &shape);
-	struct graph_printer printer = {
-		layout->out,
+	printer->implies_frame = first_key->detail & DETAIL_SYMBOL && !options->graph.detail &&
+				 (shape.callee_first || options->table.children);
+	printer->graphs = (struct graph_printer){
+		printer->out,
 		&options->graph,
-		&table->basis->profile->frames,
+		&profile->frames,
 		total,
 		call_tree_min_weight(&shape, total),
 		options->collapse_templates,
+		profile->options.full_source_path,
 		options->separator ?: ";",
 	};
-	u32 count = call_trees_possible(table, &shape);
-	AUTO_FREE call_tree *trees = xcalloc(count, sizeof(*trees));
+}
 
-	for (u32 row = 0; row < count && !layout->out->errnum;) {
-		for (u32 end = call_trees_build(table, &shape, row, count, trees); row < end;
+struct row_printer *row_printer_create(struct output *out, const struct table *table,
+				       const row_field_list *columns,
+				       const struct report_options *options, int key_gap)
+{
+	struct row_printer *printer = xmalloc(sizeof(*printer));
+
+	*printer = (struct row_printer){ out, table, options, .scratch = output_for_memory(),
+					 .key_gap = key_gap };
+	if (options->separator)
+		printer->comm_width = final_comm_width(&table->basis->profile->session->tasks);
+	choose_columns(printer, columns);
+	prepare_graphs(printer);
+	return printer;
+}
+
+void row_printer_destroy(struct row_printer *printer)
+{
+	vec_for_each(column, &printer->columns)
+		output_deinit(&column->text);
+	vec_deinit(&printer->columns);
+	output_deinit(&printer->scratch);
+	free(printer);
+}
+
+int row_printer_width(const struct row_printer *printer, size_t column)
+{
+	return printer->columns.items[column].width;
+}
+
+const char *row_printer_heading(const struct row_printer *printer, size_t column)
+{
+	return printer->columns.items[column].heading;
+}
+
+void row_printer_print(struct row_printer *printer, u32 row, const call_tree *tree)
+{
+	print_row(printer, row);
+	if (tree)
+		call_graph_print(&printer->graphs, tree,
+				 printer->implies_frame ? printer->table->rows.items[row].frame
+							: NO_ID);
+}
+
+void report_table_print(struct output *out, const struct table *table,
+			const row_field_list *columns, const struct report_options *options)
+{
+	struct row_printer *printer = row_printer_create(out, table, columns, options, 0);
+	const struct call_tree_options shape = report_tree_options(options);
+	u32 with_trees = report_has_graphs(table, options) ? call_trees_possible(table, &shape) : 0;
+	AUTO_FREE call_tree *trees = xcalloc(with_trees, sizeof(*trees));
+	u32 row = 0;
+
+	if (!options->quiet)
+		print_headings(printer);
+	while (row < with_trees && !out->errnum) {
+		for (u32 end = call_trees_build(table, &shape, row, with_trees, trees); row < end;
 		     row++) {
-			print_row(layout, row);
-			call_graph_print(&printer, &trees[row],
-					 implies_frame ? table->rows.items[row].frame : NO_ID);
+			row_printer_print(printer, row, &trees[row]);
 			vec_deinit(&trees[row]);
 		}
 	}
-	return count;
-}
-
-void report_table_print(struct output *out, const struct table *table, const sort_key_list *keys,
-			const struct report_options *options)
-{
-	struct layout layout = { out, table, options, .scratch = output_for_memory() };
-
-	u32 done = 0;
-
-	if (options->separator)
-		layout.comm_width = final_comm_width(&table->basis->profile->session->tasks);
-	choose_columns(&layout, keys);
-	if (!options->quiet)
-		print_headings(&layout);
-	if (report_has_graphs(table, options))
-		done = print_rows_with_graphs(&layout);
-	for (; done < table->rows.count; done++)
-		print_row(&layout, done);
-	vec_for_each(column, &layout.columns)
-		output_deinit(&column->text);
-	vec_deinit(&layout.columns);
-	output_deinit(&layout.scratch);
+	for (; row < table->rows.count; row++)
+		print_row(printer, row);
+	row_printer_destroy(printer);
 }

@@ -1,7 +1,9 @@
 #include "util/view/script.h"
 
-#include "util/base/log.h"
+#include "util/base/text.h"
+#include "util/task/trace_printers.h"
 #include "util/view/record_text.h"
+#include "util/view/script_files.h"
 #include "util/view/script_line.h"
 
 #define MAX_HELD_BYTES 4096
@@ -12,52 +14,24 @@ struct script {
 	const struct script_options *options;
 	/* By the event's index. */
 	VEC(struct event_layout) layouts;
-	/* NULL until an event needs it. */
-	struct tracepoints *tracepoints;
-	struct code_namer kernel_namer;
+	struct trace_printers traces;
 	/* Some event shows symbols. */
 	bool needs_symbols;
+	/* Some option needs print_special_sample. */
+	bool is_special;
+	bool is_switched_off;
+	event_files files;
 	struct script_line line;
 	struct arena arena;
 };
 
 static void script_deinit(struct script *script)
 {
-	vec_for_each(layout, &script->layouts)
-		tracepoint_printer_destroy(layout->tracepoint);
 	vec_deinit(&script->layouts);
-	tracepoints_destroy(script->tracepoints);
+	trace_printers_deinit(&script->traces);
 	frame_printer_deinit(&script->line.frames);
 	chains_deinit(&script->line.chains);
 	arena_deinit(&script->arena);
-}
-
-static const char *name_kernel_code(void *context, u64 *addr)
-{
-	struct tasks *tasks = context;
-	const struct map *map = address_space_find(&tasks->kernel, *addr);
-	const struct symbol *symbol = map_find_symbol(map, *addr);
-
-	if (!symbol)
-		return NULL;
-	*addr = symbol->start + map->bias;
-	return object_symbol_name(map->object, symbol);
-}
-
-static struct tracepoint_printer *create_tracepoint_printer(struct script *script,
-							    const struct recorded_event *event)
-{
-	const struct recording *recording = script->session->recording;
-
-	script->tracepoints = script->tracepoints ?: tracepoints_create(recording);
-
-	struct tep_event *format = tracepoints_format(script->tracepoints, event->attr.config);
-
-	if (format)
-		return tracepoint_printer_create(format, &script->kernel_namer);
-	log_warning("%s has no usable format for %s, so its fields are left out", recording->name,
-		    event->name);
-	return NULL;
 }
 
 static struct error *add_layout(struct script *script, const struct recorded_event *event,
@@ -91,13 +65,13 @@ static struct error *add_new_layouts(struct script *script)
 	return NULL;
 }
 
-static bool keeps_thread(const struct filter *filter, const struct script_line *line)
+static ALWAYS_INLINE bool keeps_thread(const struct filter *filter, const struct script_line *line)
 {
 	return LIKELY(!filter->comms.count && !filter->pids.count && !filter->tids.count) ||
 	       filter_keeps_task(filter, &line->tasks->identities.items[line->thread->identity]);
 }
 
-static bool keeps_code(const struct filter *filter, const struct script_line *line)
+static ALWAYS_INLINE bool keeps_code(const struct filter *filter, const struct script_line *line)
 {
 	if (LIKELY(!filter->dsos.count && !filter->symbols.count))
 		return true;
@@ -110,15 +84,50 @@ static bool keeps_code(const struct filter *filter, const struct script_line *li
 				 map && symbol ? object_symbol_name(map->object, symbol) : NULL);
 }
 
-static void print_sample(struct script *script)
+static ALWAYS_INLINE bool keeps_sample(const struct script *script)
+{
+	const struct script_line *line = &script->line;
+
+	return line->layout->fields && filter_keeps_moment(script->filter, &line->id) &&
+	       keeps_thread(script->filter, line) && keeps_code(script->filter, line);
+}
+
+static bool is_named(const struct recorded_event *event, const char *name)
+{
+	return name && !strcmp(event->name, name);
+}
+
+/* Switches follow every sample, whatever the filters keep. */
+static bool passes_switches(struct script *script, const struct recorded_event *event)
+{
+	const struct script_options *options = script->options;
+
+	if (!is_named(event, script->is_switched_off ? options->switch_on : options->switch_off))
+		return !script->is_switched_off;
+	script->is_switched_off = !script->is_switched_off;
+	return options->show_on_off;
+}
+
+static NOINLINE struct error *print_special_sample(struct script *script)
 {
 	struct script_line *line = &script->line;
+	struct output *usual = line->destination;
+	struct event_file *file = NULL;
 
-	line->thread = script->session->thread;
-	if (!line->layout->fields || !filter_keeps_moment(script->filter, &line->id) ||
-	    !keeps_thread(script->filter, line) || !keeps_code(script->filter, line))
-		return;
+	if (!passes_switches(script, line->record->event) || !keeps_sample(script))
+		return NULL;
+	if (!script->options->per_event) {
+		line_print_sample(line);
+		return NULL;
+	}
+	TRY(event_files_find(&script->files, line->recording, line->record->event, &file));
+	frame_release_held(&line->frames, usual);
+	line->destination = &file->out;
 	line_print_sample(line);
+	frame_release_held(&line->frames, &file->out);
+	line->destination = usual;
+	file->samples++;
+	return NULL;
 }
 
 /* Whether a record other than a sample is shown. If it is about a task, *task gets that one. */
@@ -208,12 +217,18 @@ static struct error *print_record(struct script *script, const struct record *re
 	line->layout = layout;
 	if (LIKELY(record->type == PERF_RECORD_SAMPLE)) {
 		if (UNLIKELY(layout->awaits_format)) {
-			layout->tracepoint = create_tracepoint_printer(script, record->event);
+			layout->tracepoint = trace_printers_find(&script->traces, record->event);
 			layout->awaits_format = false;
 		}
-		print_sample(script);
+		line->thread = script->session->thread;
+		if (UNLIKELY(script->is_special))
+			return print_special_sample(script);
+		if (keeps_sample(script))
+			line_print_sample(line);
 		return NULL;
 	}
+	if (script->options->kernel_path && line->tasks->kernel_object)
+		line->tasks->kernel_object->long_name = script->options->kernel_path;
 	if (script->needs_symbols &&
 	    (record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2))
 		prefetch_symbols(line->tasks, record);
@@ -248,6 +263,25 @@ static enum time_origin choose_time_origin(const struct script_options *options)
 	return options->time_since_previous ? TIME_SINCE_PREVIOUS : TIME_ABSOLUTE;
 }
 
+static struct error *check_switch(const struct recording *recording, const char *option,
+				  const char *name)
+{
+	struct nearest nearest = { .word = name };
+
+	if (!name)
+		return NULL;
+	vec_for_each(event, &recording->events) {
+		if (is_named(*event, name))
+			return NULL;
+		nearest_offer(&nearest, (*event)->name);
+	}
+
+	AUTO_FREE char *suggestion = nearest_suggestion(&nearest, "");
+
+	return error_usage("%s: %s has no event '%s'%s", option, recording->name, name,
+			   *suggestion ? suggestion : "; see 'perf evlist'");
+}
+
 struct error *script_print(struct output *out, struct session *session, const struct filter *filter,
 			   const struct script_options *options)
 {
@@ -256,7 +290,9 @@ struct error *script_print(struct output *out, struct session *session, const st
 		.session = session,
 		.filter = filter,
 		.options = options,
-		.kernel_namer = { name_kernel_code, &session->tasks },
+		.traces = { .session = session },
+		.is_special = options->per_event || options->switch_on || options->switch_off,
+		.is_switched_off = options->switch_on,
 		.line = { .out = &script.line.frames.held,
 			  .destination = out,
 			  .recording = session->recording,
@@ -267,10 +303,12 @@ struct error *script_print(struct output *out, struct session *session, const st
 
 	frame_printer_init(&script.line.frames, &session->tasks, &options->frames);
 	reader_flush_before_waiting(session->reader, out);
+	TRY(check_switch(session->recording, "--switch-on", options->switch_on));
+	TRY(check_switch(session->recording, "--switch-off", options->switch_off));
 	TRY(add_new_layouts(&script));
 
 	struct error *error = print_records(&script);
 
 	frame_release_held(&script.line.frames, out);
-	return error;
+	return error_first(error, event_files_finish(&script.files, out));
 }

@@ -16,6 +16,14 @@ struct script_options {
 	bool show_tasks;
 	bool show_switches;
 	bool show_losses;
+	/* What to call the kernel, or NULL. */
+	const char *kernel_path;
+	/* Samples go to files, as script_files.h describes. */
+	bool per_event;
+	/* Events whose samples start and stop the printing of the others, or NULL. */
+	const char *switch_on;
+	const char *switch_off;
+	bool show_on_off;
 };
 
 /*

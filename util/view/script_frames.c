@@ -340,6 +340,24 @@ static void collect_keys(struct frame_printer *printer, struct thread *thread, s
 	printer->keys.count = MIN(count, printer->options.max_stack);
 }
 
+static NOINLINE void cut_keys_at_symbol(struct frame_printer *printer, struct thread *thread)
+{
+	vec_for_each(key, &printer->keys) {
+		const struct map *map = address_space_find(
+			tasks_space(printer->tasks, thread, key_cpumode(*key)), key->addr);
+		const struct symbol *symbol =
+			map && key->context & CONTEXT_IS_RETURN
+				? object_find_caller(map->object, key->addr - map->bias)
+				: map_find_symbol(map, key->addr);
+
+		if (!map || !symbol)
+			continue;
+		vec_for_each(name, &printer->options.last_symbols)
+			if (!strcmp(*name, object_symbol_name(map->object, symbol)))
+				printer->keys.count = (size_t)(key - printer->keys.items) + 1;
+	}
+}
+
 static void grow_stack(struct printed_stack *stack, size_t used, size_t wanted)
 {
 	size_t capacity = 2 * (wanted + COPY_SIZE);
@@ -371,6 +389,8 @@ void frame_print_stack(struct frame_printer *printer, struct output *out, struct
 
 	frame_release_held(printer, out);
 	collect_keys(printer, thread, chain, fields);
+	if (UNLIKELY(printer->options.last_symbols.count))
+		cut_keys_at_symbol(printer, thread);
 	vec_reserve(&stack->frames, printer->keys.count);
 
 	const struct text_key *keys = printer->keys.items;

@@ -13,6 +13,8 @@
 struct frame_options {
 	/* Counts addresses, whatever was inlined at them. */
 	u32 max_stack;
+	/* Stacks end after the first frame in one of these symbols. Borrowed. */
+	string_list last_symbols;
 	bool shows_inlined;
 	bool full_source_path;
 };

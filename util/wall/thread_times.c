@@ -6,7 +6,7 @@ static u64 kept_period(const struct profile *profile, u32 node)
 	const struct filter *filter = profile->options.filter;
 	u64 period = 0;
 
-	if (!filter->dsos.count && !filter->symbols.count)
+	if (!filter_chooses_code(filter))
 		return stack_tree_total(tree, node).period;
 	for (u32 id = node; id < tree->nodes[node].end; id++)
 		period += profile_keeps_stack(profile, id) ? stack_tree_self(tree, id).period : 0;
