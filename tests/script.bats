@@ -239,16 +239,27 @@ child U PERF_RECORD_EXIT(20:20):(10:10)"
 	done
 }
 
-@test "a format that libtraceevent cannot survive is left out, with a warning" {
+@test "a format that libtraceevent cannot survive is listed by field, or else left out" {
 	mkdata <<-'END'
 		tracepoint demo:bad
 		field 'int state'
 		print '"%d", REC->state + 1 / 0'
+		tracepoint demo:leaky
+		field 'int state'
+		print '"%d", (REC->state ? 1'
+		tracepoint demo:worse
+		field 'int state'
 		demo:bad state=1
+		demo:leaky state=2
+		demo:worse
 	END
+	# Spoils the last list of fields.
+	sed -i '/name: worse/,$s/^format:/forgot:/' perf.data
 	run -0 "$PERF" script -F event,trace
-	assert_contains "$output" "no usable format for demo:bad"
-	assert_matches "$output" '^demo:bad: $'
+	assert_matches "$output" 'demo:bad: \[FAILED TO PARSE\] state=1$'
+	assert_matches "$output" 'demo:leaky: \[FAILED TO PARSE\] state=2$'
+	assert_contains "$output" "no usable format for demo:worse"
+	assert_matches "$output" '^demo:worse: $'
 }
 
 @test "control characters in names do not reach the terminal" {

@@ -3,12 +3,16 @@
 
 #include <errno.h>
 #include <sys/prctl.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 
+#include "util/base/output.h"
 #include "util/base/text.h"
 
 #define TRACING_MAGIC "\x17\x08\x44tracing"
-#define MAX_PARSE_SECONDS 10
+#define PRINT_KEY "print fmt:"
+/* Of CPU time. The longest real formats take a few milliseconds. */
+#define MAX_PARSE_USEC 500000
 #define HOST_IS_BIG_ENDIAN (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
 
 struct stored_format {
@@ -130,17 +134,25 @@ static struct tep_handle *create_parser(const struct tracepoints *tracepoints)
 	return tep;
 }
 
-static void parse_format(struct tracepoints *tracepoints, struct stored_format *format)
+static struct tep_event *parse_text(struct tracepoints *tracepoints, const char *system,
+				    struct cursor text)
 {
+	struct tep_event *parsed = NULL;
+
 	if (!tracepoints->tep)
 		tracepoints->tep = create_parser(tracepoints);
-	if (tep_parse_format(tracepoints->tep, &format->parsed, (const char *)format->text.at,
-			     cursor_left(&format->text), format->system))
-		format->parsed = NULL;
+	return tep_parse_format(tracepoints->tep, &parsed, (const char *)text.at,
+				cursor_left(&text), system)
+		       ? NULL
+		       : parsed;
 }
 
-/* libtraceevent crashes on many damaged formats, so a child process tries each one first. */
-static bool crashes_parser(struct tracepoints *tracepoints, struct stored_format *format)
+/*
+ * On text that it cannot parse, libtraceevent may crash, loop or leak. So it gets here only what a
+ * child process has parsed in full.
+ */
+static struct tep_event *parse_if_sound(struct tracepoints *tracepoints, const char *system,
+					struct cursor text)
 {
 	pid_t child = fork();
 	int status = 0;
@@ -148,14 +160,37 @@ static bool crashes_parser(struct tracepoints *tracepoints, struct stored_format
 	if (!child) {
 		prctl(PR_SET_DUMPABLE, 0);
 		close(STDERR_FILENO);
-		alarm(MAX_PARSE_SECONDS);
-		parse_format(tracepoints, format);
+		setitimer(ITIMER_PROF, &(struct itimerval){ .it_value.tv_usec = MAX_PARSE_USEC },
+			  NULL);
+
+		const struct tep_event *parsed = parse_text(tracepoints, system, text);
+		bool failed = !parsed || parsed->flags & TEP_EVENT_FL_FAILED;
+
 		tep_free(tracepoints->tep);
-		_exit(0);
+		_exit(failed);
 	}
 	if (child > 0)
 		TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
-	return status;
+	return status ? NULL : parse_text(tracepoints, system, text);
+}
+
+/* Kernels have print formats that the library cannot follow. It then lists the fields. */
+static struct tep_event *parse_fields_only(struct tracepoints *tracepoints,
+					   const struct stored_format *format)
+{
+	CLEANUP(output_deinit) struct output text = output_for_memory();
+	const u8 *start = format->text.at;
+	const u8 *end = memmem(start, cursor_left(&format->text), PRINT_KEY, strlen(PRINT_KEY));
+
+	output_bytes(&text, start, (size_t)((end ?: format->text.end) - start));
+	output_str(&text, PRINT_KEY " \"\"\n");
+
+	struct tep_event *parsed = parse_if_sound(
+		tracepoints, format->system, cursor_over(text.start, output_size(&text), false));
+
+	if (parsed)
+		parsed->flags |= TEP_EVENT_FL_FAILED;
+	return parsed;
 }
 
 struct tep_event *tracepoints_format(struct tracepoints *tracepoints, u64 id)
@@ -167,8 +202,9 @@ struct tep_event *tracepoints_format(struct tracepoints *tracepoints, u64 id)
 
 	struct stored_format *format = &tracepoints->formats.items[index];
 
-	if (!format->tried && !crashes_parser(tracepoints, format))
-		parse_format(tracepoints, format);
+	if (!format->tried)
+		format->parsed = parse_if_sound(tracepoints, format->system, format->text)
+					 ?: parse_fields_only(tracepoints, format);
 	format->tried = true;
 	return format->parsed;
 }
