@@ -2,7 +2,9 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
 
 #include "util/base/text.h"
 #include "util/base/vec.h"
@@ -33,6 +35,27 @@ int open_regular(const char *path)
 		return -1;
 	}
 	return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+}
+
+int open_ordinary(const char *path)
+{
+	struct statfs system;
+
+	if (statfs(path, &system))
+		return -1;
+	if (system.f_type == PROC_SUPER_MAGIC || system.f_type == SYSFS_MAGIC ||
+	    system.f_type == TRACEFS_MAGIC || system.f_type == DEBUGFS_MAGIC) {
+		errno = EINVAL;
+		return -1;
+	}
+	return open_regular(path);
+}
+
+bool file_is_ordinary(const char *path)
+{
+	AUTO_CLOSE int fd = open_ordinary(path);
+
+	return fd >= 0;
 }
 
 struct error *fd_read_all(int fd, const char *path, char **text, size_t *size)

@@ -11,6 +11,11 @@ int write_all(int fd, const void *bytes, size_t size);
  * block on a FIFO nor wake a device. Returns -1 and sets errno otherwise.
  */
 int open_regular(const char *path);
+/* The same, but not in /proc, /sys and the like, where a read may never end or may take data away.
+ */
+int open_ordinary(const char *path);
+/* Whether that would succeed, for a path that something else is about to open. */
+bool file_is_ordinary(const char *path);
 
 /* Reads to the end, /proc and /sys too. The caller frees *text, which ends in an extra NUL. */
 MUST_CHECK struct error *fd_read_all(int fd, const char *path, char **text, size_t *size);

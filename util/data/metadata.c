@@ -249,8 +249,8 @@ void metadata_name_events(struct recording *recording)
 {
 	CLEANUP(cleanup_tracepoints) struct tracepoints *tracepoints = NULL;
 
-	vec_for_each(slot, &recording->events) {
-		struct recorded_event *event = *slot;
+	while (recording->named_count < recording->events.count) {
+		struct recorded_event *event = recording->events.items[recording->named_count++];
 
 		if (!event->name && event->attr.type == PERF_TYPE_TRACEPOINT) {
 			tracepoints = tracepoints ?: tracepoints_create(recording);

@@ -96,6 +96,8 @@ struct recording {
 	/* When the file was last written. */
 	time_t modified;
 	VEC(struct recorded_event *) events;
+	/* How many of them metadata_name_events has seen. */
+	size_t named_count;
 	VEC(struct recorded_build_id) build_ids;
 	/* `at` is NULL for a feature that is absent, but not for one that is empty. */
 	struct cursor features[FEATURE_BITS];

@@ -14,6 +14,8 @@
 #define MAPPED_STEP ((size_t)4 << 20)
 #define MAX_RESIDENT_STEPS 3
 #define MAX_RECORD_SIZE ((size_t)UINT16_MAX)
+/* Linux perf compresses at most one ring's contents at a time. */
+#define MAX_DECOMPRESSED_MIB 256
 /* Linux perf's closing line, which ends up in a pipe when standard error goes there too. */
 #define STATUS_TEXT "[ perf record:"
 
@@ -105,6 +107,12 @@ static struct error *extend_inner(struct stream *stream, size_t *added)
 				stream->recording->name, stream->compressed_offset,
 				ZSTD_getErrorName(result));
 	} while (!out.pos && in.pos < in.size);
+	stream->decompressed_size += out.pos;
+	if (stream->decompressed_size > (size_t)MAX_DECOMPRESSED_MIB << 20)
+		return error_new("%s has a record at offset %" PRIu64
+				 " that expands to more than %d MiB, which is the limit",
+				 stream->recording->name, stream->compressed_offset,
+				 MAX_DECOMPRESSED_MIB);
 	cursor_take(&stream->compressed, in.pos);
 	stream->inner.end += out.pos;
 	*added = out.pos;
@@ -302,6 +310,7 @@ static void start_compressed(struct stream *stream, const u8 *bytes, struct curs
 {
 	stream->zstd = stream->zstd ?: xcheck(ZSTD_createDCtx());
 	stream->compressed = data;
+	stream->decompressed_size = 0;
 	stream->compressed_offset = stream_offset(stream, bytes);
 	stream->current = &stream->inner;
 }

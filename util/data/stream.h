@@ -55,6 +55,8 @@ struct stream {
 	struct ZSTD_DCtx_s *zstd;
 	struct cursor compressed;
 	u64 compressed_offset;
+	/* What that record has given so far. */
+	size_t decompressed_size;
 	block_list retired;
 	/* If not NULL, blocks go here instead of being released. */
 	block_list *postponed;

@@ -2,6 +2,7 @@
 
 #include <dwarf.h>
 
+#include "util/base/file.h"
 #include "util/base/log.h"
 
 /* Far beyond real code, and little enough for any thread's stack. */
@@ -97,6 +98,16 @@ static bool is_cxx(int language)
 	       language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14;
 }
 
+/* libdw would wait for ever on a FIFO. It tries only absolute paths, as it does not know ours. */
+static bool is_safe_to_open(Dwarf_Die *unit, const char *dwo)
+{
+	Dwarf_Attribute attribute;
+	const char *folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+	AUTO_FREE char *path = xasprintf("%s/%s", *dwo != '/' && folder ? folder : "", dwo);
+
+	return file_is_ordinary(path);
+}
+
 /* For a skeleton, libdw opens the .dwo file and checks its id. */
 static Dwarf_Die find_root(Dwarf_Die unit)
 {
@@ -106,7 +117,8 @@ static Dwarf_Die find_root(Dwarf_Die unit)
 		dwarf_formstring(dwarf_attr(&unit, DW_AT_dwo_name, &attribute)
 					 ?: dwarf_attr(&unit, DW_AT_GNU_dwo_name, &attribute));
 
-	dwarf_cu_info(unit.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
+	if (dwo && is_safe_to_open(&unit, dwo))
+		dwarf_cu_info(unit.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
 	if (dwo && !split.addr)
 		log_debug("cannot read %s, so its inline frames are left out", dwo);
 	return split.addr ? split : unit;

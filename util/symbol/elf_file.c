@@ -41,7 +41,7 @@ Elf *elf_file_from_memory(char *image, size_t size)
 
 Elf *elf_file_open(const char *path)
 {
-	AUTO_CLOSE int fd = open_regular(path);
+	AUTO_CLOSE int fd = open_ordinary(path);
 
 	return fd < 0 ? NULL : elf_file_from_fd(fd);
 }

@@ -46,7 +46,7 @@ void source_load_elf(struct symbol_source *source, const struct object_spec *spe
 static Elf *open_recorded_file(struct symbol_source *source, const char *path,
 			       const struct build_id *recorded_id)
 {
-	AUTO_CLOSE int fd = open_regular(path);
+	AUTO_CLOSE int fd = open_ordinary(path);
 
 	if (fd < 0) {
 		source_complain(source, NO_SYMBOLS "%s: %s", path,

@@ -74,9 +74,9 @@ static bool load_from_disk(struct symbol_source *source, const struct object_spe
 	AUTO_FREE char *path = xasprintf("%s%s", context->options.symfs, spec->path);
 
 	/* A symfs is often a build's output, while the file is where the run left it. */
-	return load_file(source, spec, open_regular(path), path, context) ||
+	return load_file(source, spec, open_ordinary(path), path, context) ||
 	       (*context->options.symfs &&
-		load_file(source, spec, open_regular(spec->path), spec->path, context));
+		load_file(source, spec, open_ordinary(spec->path), spec->path, context));
 }
 
 void source_load_jit(struct symbol_source *source, const struct object_spec *spec,

@@ -1,6 +1,7 @@
 /* The symbols of the kernel and its modules, from kallsyms or else from vmlinux. */
 #include <ctype.h>
 
+#include "util/base/file.h"
 #include "util/base/text.h"
 #include "util/event/obstacle.h"
 #include "util/symbol/build_id_read.h"
@@ -252,7 +253,7 @@ void source_load_kernel(struct symbol_source *source, const struct object_spec *
 					"wrong if the machine has restarted since");
 	if (source->is_live || context->stop)
 		return;
-	if ((cached && load_kallsyms(source, spec, cached, context)) ||
+	if ((cached && file_is_ordinary(cached) && load_kallsyms(source, spec, cached, context)) ||
 	    load_vmlinux(source, spec, context))
 		free(TAKE(source->problem));
 }

@@ -6,18 +6,18 @@
 #include "util/base/output.h"
 #include "util/base/text.h"
 
-/* Debug information can name any file. Those of /proc, which may never end, have no size. */
+/* Debug information can name any file. */
 #define MAX_SOURCE_SIZE (64 << 20)
 #define MAX_LINE_BYTES 400
 #define TAB_WIDTH 8
 
 static void read_file(struct source_texts *texts, struct source_file *file, const char *path)
 {
-	AUTO_CLOSE int fd = open_regular(path);
+	AUTO_CLOSE int fd = open_ordinary(path);
 	struct stat status;
 	size_t size;
 
-	if (fd < 0 || fstat(fd, &status) || !status.st_size || status.st_size > MAX_SOURCE_SIZE)
+	if (fd < 0 || fstat(fd, &status) || status.st_size > MAX_SOURCE_SIZE)
 		return;
 
 	struct error *error = fd_read_all(fd, path, &file->text, &size);
