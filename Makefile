@@ -6,6 +6,7 @@
 # make deb         builds a Debian package in build/
 # make lint        runs the formatter, the linters and the layering check
 # make format      lays out all C as the formatter wants it
+# make fuzz        runs the fuzzers, or those named by FUZZERS=, for SECONDS= each
 # make docs        builds the manual pages in build/man
 # make benchmark   compares speed with Debian's perf, for all rows or those named by ROWS=
 #
@@ -118,5 +119,5 @@ benchmark:
 clean:
 	$(RM) -r build perf
 
-include scripts/lint.mk scripts/install.mk scripts/arm64.mk
+include scripts/fuzz.mk scripts/lint.mk scripts/install.mk scripts/arm64.mk
 -include $(patsubst %.c,$(BUILD)/%.d,$(SOURCES))

@@ -2,7 +2,7 @@
 # again. `make build/lint/FILE.ok` checks one file.
 
 PRODUCT_HEADERS := $(wildcard *.h util/*/*.h arch/*.h arch/*/*.h bench/*.h)
-LINT_SOURCES := $(SOURCES) $(WORKLOAD_SOURCES)
+LINT_SOURCES := $(SOURCES) $(WORKLOAD_SOURCES) $(FUZZ_SOURCES)
 LINT_HEADERS := $(PRODUCT_HEADERS) $(wildcard tests/*/*.h)
 
 scripts_for = $(shell grep -lsd skip '^#!.*$(1)' .ci/* scripts/* tests/* tests/*/*)

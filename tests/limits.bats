@@ -117,8 +117,8 @@ sys.stdout.buffer.write(struct.pack("IHH64x", 64, 0, 72) * 65536)' >>perf.data
 	END
 	for target in "$PWD/fifo" /dev/zero /proc/self/status; do
 		for path in root/{program,tmp/perf-7.map,jit-8.dump}; do
-			ln -sf "$target" $path
-			unopened $path script --symfs root
+			ln -sf "$target" "$path"
+			unopened "$path" script --symfs root
 		done
 	done
 }
