@@ -7,6 +7,9 @@
 
 #define LINE 64
 #define WORD sizeof(u64)
+/* Streams a power of two apart would compete for the same cache sets, so their number is odd. */
+#define STREAMS 3
+#define BURST (8 * (size_t)LINE)
 #define AVX2 __attribute__((target("avx2")))
 #define AVX512 __attribute__((target("avx512f")))
 #define CLZERO __attribute__((target("clzero")))
@@ -171,6 +174,25 @@ static inline AVX2 void copy_fetched256(u8 *to, const u8 *from, u8 byte, size_t 
 
 LINE_ROUTINE(copy, avx2_nt_prefetch, AVX2, line256, fetched256, true)
 
+/*
+ * The prefetchers run only so far ahead of one stream. Copying several parts of the buffer in turns
+ * keeps more reads in flight.
+ */
+static AVX2 void copy_avx2_nt_streams(u8 *to, const u8 *from, u8 byte, size_t size)
+{
+	size_t head = MIN(-(uintptr_t)to % LINE, size);
+	size_t part = (size - head) / (STREAMS * BURST) * BURST;
+	size_t done = head + STREAMS * part;
+
+	copy_unrolled(to, from, byte, head);
+	for (size_t burst = head; burst < head + part; burst += BURST)
+		for (size_t start = burst; start < done; start += part)
+			for (size_t at = 0; at < BURST; at += LINE)
+				copy_fetched256(to, from, byte, start + at);
+	copy_avx2_nt(to + done, from + done, byte, size - done);
+	_mm_sfence();
+}
+
 static inline CLZERO void fill_zero_line(u8 *to, const u8 *from, u8 byte, size_t at)
 {
 	_mm_clzero(to + at);
@@ -220,6 +242,8 @@ const struct mem_routine x86_copy_routines[] = {
 	VECTOR_ROWS(copy),
 	{ "x86-64-avx2-nt-prefetch", "AVX2, non-temporal stores and prefetches",
 	  copy_avx2_nt_prefetch, has_avx2, false },
+	{ "x86-64-avx2-nt-streams", "AVX2, non-temporal, three parts in turns",
+	  copy_avx2_nt_streams, has_avx2, false },
 	{},
 };
 
