@@ -15,7 +15,8 @@ make_cgroups() {
 
 	root=$(findmnt -nfo TARGET -t cgroup -O perf_event || findmnt -nfo TARGET -t cgroup2)
 	CGROUPS=$root/perf-stat-test-$$
-	[[ $root ]] && mkdir "$CGROUPS" "${@/#/$CGROUPS/}" || skip "needs a cgroup of its own"
+	[[ $root ]] || skip "needs a cgroup file system"
+	mkdir "$CGROUPS" "${@/#/$CGROUPS/}" || skip "needs a cgroup of its own"
 }
 
 remove_cgroups() { find "$CGROUPS" -depth -type d -delete; }

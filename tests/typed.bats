@@ -72,6 +72,8 @@ profile() {
 		sched latency -s|runtime,max|Runtime, MAX|runtime,~max
 		sched latency --CPU|0,1|0, 1|0-1
 		sched timehist -p|1,3|1, 3
+		sched timehist --max-stack|1000|1k
+		sched map --color-pids|1,3|1, 3
 		sched map --cpus|1|1,
 	END
 }

@@ -24,14 +24,14 @@ struct error *option_set_u32(void *field, const char *arg)
 {
 	u64 value;
 
-	TRY(parse_u64(arg, UINT32_MAX, &value));
+	TRY(parse_count(arg, UINT32_MAX, &value));
 	*(u32 *)field = (u32)value;
 	return NULL;
 }
 
 struct error *option_set_u64(void *field, const char *arg)
 {
-	return parse_u64(arg, UINT64_MAX, field);
+	return parse_count(arg, UINT64_MAX, field);
 }
 
 struct error *option_set_size(void *field, const char *arg)

@@ -142,7 +142,7 @@ struct error *parse_count(const char *text, u64 max, u64 *value)
 		{ "k", 1000 }, { "M", 1000000 }, { "G", 1000000000 }, {}
 	};
 
-	if (!strpbrk(text, "kKmMgG"))
+	if (!isdigit((u8)*text) || !strpbrk(text, "kKmMgG"))
 		return parse_u64(text, max, value);
 	TRY(parse_scaled(text, units, 1, "a number such as 4000 or 4k", value));
 	return *value > max ? error_usage("%s is above the limit of %" PRIu64, text, max) : NULL;
