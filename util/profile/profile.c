@@ -75,6 +75,8 @@ struct sample_counter *profile_start(struct profile *profile, struct session *se
 		profile->options.detail |= DETAIL_TASK;
 	if (filter->symbols.count || filter->symbol_part)
 		profile->options.detail |= DETAIL_SYMBOL;
+	if (options->detail & (DETAIL_INLINE | DETAIL_LINE) && !options->only_function)
+		objects_expect_lines(session->objects, UINT64_MAX);
 	return counter_create(profile);
 }
 

@@ -52,7 +52,7 @@ static void index_units(struct debug_info *info)
 
 struct debug_info *debug_info_create(const struct symbol_source *source,
 				     const struct object_spec *spec,
-				     const struct source_context *context)
+				     const struct source_context *context, u64 max_size)
 {
 	struct debug_info *info = xcalloc(1, sizeof(*info));
 	struct build_id id = source->elf ? build_id_of_elf(source->elf) : spec->build_id;
@@ -68,6 +68,10 @@ struct debug_info *debug_info_create(const struct symbol_source *source,
 
 	if (!dwarf_file_size(elf))
 		return info;
+	if (dwarf_file_size(elf) > max_size) {
+		debug_info_destroy(info);
+		return NULL;
+	}
 	dwarf_file_init(&info->file, elf);
 	if (!info->file.dwarf)
 		return info;

@@ -41,6 +41,8 @@ struct objects {
 	struct object *unknown_kernel;
 	/* The bytes that pins may still copy. */
 	size_t copy_room;
+	/* DWARF of up to this size is opened along with the symbols. */
+	_Atomic u64 early_dwarf_size;
 	struct arena arena;
 };
 
@@ -122,6 +124,11 @@ static void load(struct load_job *job)
 	} else if (loaders[spec->kind]) {
 		loaders[spec->kind](&symbols->source, spec, &symbols->owner->context);
 	}
+	if (symbols->owner->early_dwarf_size && object_is_elf(symbols->object) &&
+	    !symbols->owner->context.stop)
+		symbols->source.debug_info =
+			debug_info_create(&symbols->source, spec, &symbols->owner->context,
+					  symbols->owner->early_dwarf_size);
 }
 
 static const char *copy_or_null(struct arena *arena, const char *text)
@@ -254,6 +261,11 @@ struct object *objects_intern(struct objects *objects, const struct object_spec 
 	if (id == objects->all.count)
 		vec_push(&objects->all, object_create(objects, spec, id));
 	return objects->all.items[id];
+}
+
+void objects_expect_lines(struct objects *objects, u64 max_dwarf_size)
+{
+	objects->early_dwarf_size = max_dwarf_size;
 }
 
 size_t objects_count(const struct objects *objects)
@@ -416,8 +428,8 @@ struct source_frames object_find_source(struct object *object, u64 object_addr)
 	if (source->is_stored || !object_is_elf(object))
 		return line_table_find(&source->lines, object_addr);
 	if (!source->debug_info)
-		source->debug_info =
-			debug_info_create(source, &object->spec, &object->symbols->owner->context);
+		source->debug_info = debug_info_create(
+			source, &object->spec, &object->symbols->owner->context, UINT64_MAX);
 	return debug_info_find(source->debug_info, object_addr);
 }
 

@@ -124,6 +124,8 @@ MUST_CHECK struct error *object_on_disk(struct object *object, time_t recorded_a
 
 /* Starts loading an object's symbols beside the caller's work. Cheap when repeated. */
 void object_prefetch(struct object *object);
+/* Lines or inline frames will be asked for, so DWARF up to this size loads with the symbols. */
+void objects_expect_lines(struct objects *objects, u64 max_dwarf_size);
 /* Frees a file's or JIT's symbols and their names, which load again if they are needed. */
 void object_unload(struct object *object, bool unpin);
 /* How many mappings the handles on a pinned file have left, until it is unloaded. */

@@ -8,6 +8,9 @@
 
 #define MAX_HELD_BYTES 4096
 
+/* Files load ahead as they are mapped, and may then never be hit. */
+#define MAX_EARLY_DWARF_SIZE (16 << 20)
+
 struct script {
 	struct session *session;
 	const struct filter *filter;
@@ -48,6 +51,9 @@ static struct error *add_layout(struct script *script, const struct recorded_eve
 	layout.awaits_format = layout.fields & FIELD(TRACE) && sample_type & PERF_SAMPLE_RAW;
 	event_layout_choose_printers(&layout);
 	script->needs_symbols |= layout.fields & (FIELD(SYM) | FIELD(SRCLINE) | FIELD(BRSTACKSYM));
+	if (layout.fields & FIELD(SRCLINE) || (layout.shows_stack && layout.fields & FIELD(SYM) &&
+					       script->options->frames.shows_inlined))
+		objects_expect_lines(script->session->objects, MAX_EARLY_DWARF_SIZE);
 	vec_push(&script->layouts, layout);
 	return NULL;
 }
