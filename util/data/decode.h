@@ -39,6 +39,16 @@ static ALWAYS_INLINE const struct field_offsets *event_offsets(const struct reco
 	return is_sample ? &event->in_sample : &event->in_trailer;
 }
 
+/* As recording_event_of_id, and mostly without a call. */
+static ALWAYS_INLINE const struct recorded_event *
+recording_find_id(const struct recording *recording, u64 id)
+{
+	const struct event_id *quick = &recording->quick_ids[id % ARRAY_SIZE(recording->quick_ids)];
+
+	return LIKELY(quick->id == id && quick->event) ? quick->event
+						       : recording_event_of_id(recording, id);
+}
+
 /*
  * The event of a kernel record. All events keep their id in the same place. Records that the tools
  * make up have no valid id, and go to the first event; a sample with an unknown id gives NULL.
@@ -59,11 +69,8 @@ record_find_event(const struct recording *recording, const u8 *bytes, size_t siz
 		return first;
 
 	u64 id = load_u64(bytes + at, swap);
-	const struct event_id *quick = &recording->quick_ids[id % ARRAY_SIZE(recording->quick_ids)];
 
-	if (LIKELY(quick->id == id && quick->event))
-		return quick->event;
-	return recording_event_of_id(recording, id) ?: is_sample && id ? NULL : first;
+	return recording_find_id(recording, id) ?: is_sample && id ? NULL : first;
 }
 
 /* 0 for a record without a time. */

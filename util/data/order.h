@@ -43,7 +43,7 @@ static ALWAYS_INLINE const struct order_entry *order_take(struct order *order)
 /* Starts fetching a record that will soon be taken. A round can be larger than the cache. */
 static ALWAYS_INLINE void order_prefetch(const struct order *order)
 {
-	const size_t distance = 8;
+	const size_t distance = 12;
 
 	if (LIKELY(order->next + distance < order->ready)) {
 		__builtin_prefetch(order->entries.items[order->next + distance].bytes);

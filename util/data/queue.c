@@ -52,36 +52,39 @@ static ALWAYS_INLINE void add_kernel_record(struct queue *queue, const u8 *bytes
  */
 static NOINLINE void add_run_of_samples(struct queue *queue)
 {
-	const struct recording *restrict recording = queue->stream.recording;
+	const struct recording *recording = queue->stream.recording;
+	const struct recorded_event *event =
+		recording->events.count ? recording->events.items[0] : NULL;
 	struct order *order = &queue->order;
-	struct window window = *queue->stream.current;
-	struct order_entry *restrict entries = order->entries.items;
-	size_t count = order->entries.count;
-	size_t capacity = order->entries.capacity;
+	struct order_entry *to = order->entries.items + order->entries.count;
+	const struct order_entry *to_end = order->entries.items + order->entries.capacity;
+	const u8 *at = queue->stream.current->at;
+	const u8 *end = queue->stream.current->end;
+	const size_t id_offset = recording->events.count > 1 ? event->in_sample.id : 0;
 	u64 last_ns = order->last_ns;
 
-	for (; count < capacity; count++) {
-		const u8 *bytes = window_take(&window, false);
+	while (event && to < to_end && (size_t)(end - at) >= id_offset + sizeof(u64)) {
+		size_t size = raw_record_size(at, false);
 
-		if (!bytes)
+		__builtin_prefetch(at + PREFETCH_DISTANCE);
+		if (UNLIKELY(raw_record_type(at, false) != PERF_RECORD_SAMPLE ||
+			     size > (size_t)(end - at)))
 			break;
-		__builtin_prefetch(bytes + PREFETCH_DISTANCE);
-
-		size_t size = (size_t)(window.at - bytes);
-		const struct recorded_event *event =
-			raw_record_type(bytes, false) == PERF_RECORD_SAMPLE
-				? record_find_event(recording, bytes, size, true, false)
-				: NULL;
-		u64 time_ns = event ? record_find_time(event, bytes, size, true, false) : 0;
-
-		if (UNLIKELY(!event || time_ns < last_ns)) {
-			window.at = bytes;
+		if (id_offset)
+			event = recording_find_id(recording, load_u64(at + id_offset, false));
+		if (UNLIKELY(!event || size < MAX(event->in_sample.end, id_offset + sizeof(u64)) ||
+			     !event->in_sample.time))
 			break;
-		}
-		entries[count] = (struct order_entry){ last_ns = time_ns, bytes, event };
+
+		u64 time_ns = load_u64(at + event->in_sample.time, false);
+
+		if (UNLIKELY(time_ns < last_ns || time_ns == UINT64_MAX))
+			break;
+		*to++ = (struct order_entry){ last_ns = time_ns, at, event };
+		at += size;
 	}
-	queue->stream.current->at = window.at;
-	order->entries.count = count;
+	queue->stream.current->at = at;
+	order->entries.count = (size_t)(to - order->entries.items);
 	order->last_ns = last_ns;
 	queue->newest_ns = MAX(queue->newest_ns, last_ns);
 }

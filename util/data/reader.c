@@ -91,6 +91,18 @@ u64 reader_offset(const struct reader *reader)
 	return reader->sequence.queue.offsets.items[reader->sequence.queue.order.next - 1];
 }
 
+struct order *reader_lend_order(struct reader *reader)
+{
+	const struct recording *recording = &reader->recording;
+
+	if (reader->started || recording->swapped ||
+	    recording_has_field(recording, PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN) ||
+	    recording_has_feature(recording, FEATURE_COMPRESSED))
+		return NULL;
+	reader->started = true;
+	return &reader->sequence.queue.order;
+}
+
 static struct error *finish(struct reader *reader)
 {
 	struct recording *recording = &reader->recording;

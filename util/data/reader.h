@@ -23,6 +23,7 @@ struct reader_options {
 };
 
 struct reader;
+struct order;
 
 /* In a pipe this reads as far as the first sample, so that the events and features are known. */
 MUST_CHECK struct error *reader_open(const struct reader_options *options, struct reader **reader);
@@ -44,6 +45,13 @@ struct progress *reader_progress(struct reader *reader);
 
 /* Sets *record to the next record, which lasts until the next call, or to NULL at the end. */
 MUST_CHECK struct error *reader_next(struct reader *reader, const struct record **record);
+
+/*
+ * For a caller that does so little with most records that decoding them in full, or passing them
+ * between CPUs, would be most of its time. It may take ready entries from the order itself, in
+ * place of calls to reader_next. Ask before the first record. NULL if that would not pay.
+ */
+struct order *reader_lend_order(struct reader *reader);
 
 /*
  * Where the last record starts in the file or pipe, under `as_stored`. For a record inside

@@ -3,12 +3,17 @@
 #include <inttypes.h>
 
 #include "util/base/log.h"
+#include "util/data/order.h"
+#include "util/data/stream.h"
 #include "util/sched/transitions.h"
 
 /* In common_flags: the event came from a hard or soft interrupt. */
 #define IN_INTERRUPT 0x18
 /* Fewer broken switches than this prove nothing about how a recording was made. */
 #define PER_TASK_EVIDENCE 8
+/* More tasks than this do not stay in the cache, and are fetched so many events ahead. */
+#define CACHED_TASKS 256
+#define TASK_DISTANCE 4
 
 struct error *sched_init(struct sched *sched, struct session *session, const struct filter *filter)
 {
@@ -17,6 +22,7 @@ struct error *sched_init(struct sched *sched, struct session *session, const str
 	sched->recorder = cursor_u32(&command_line) ? basename(feature_string(&command_line)) : "";
 	sched->session = session;
 	sched->filter = filter;
+	sched->order = reader_lend_order(session->reader);
 	return sched_events_init(&sched->events, session->recording);
 }
 
@@ -190,26 +196,28 @@ static void read_runtime(struct sched *sched, const struct sched_event *event)
 }
 
 /* Returns whether the sample makes a step. */
-static bool read_sample(struct sched *sched, const struct record *record)
+static ALWAYS_INLINE bool read_sample(struct sched *sched, const struct record *record,
+				      const struct sched_event *event)
 {
 	struct sched_step *step = &sched->step;
 
-	if (UNLIKELY(record->event->index >= sched->events.all.count || record->id.cpu >= MAX_CPUS))
-		return false;
-
-	const struct sched_event *event = &sched->events.all.items[record->event->index];
-
-	if (UNLIKELY(record->sample.raw_size < event->min_size))
+	if (UNLIKELY(record->id.cpu >= MAX_CPUS || record->sample.raw_size < event->min_size))
 		return false;
 	step->record = record;
 	/* Time stands still rather than run backwards, so that no length is negative. */
 	step->time_ns = MAX(step->time_ns, record->id.time_ns);
 	step->cpu = record->id.cpu;
 	step->selected = filter_keeps_moment(sched->filter, &record->id);
-	switch (event->kind) {
-	case SCHED_EVENT_SWITCH:
+	/* These two are most of all events, and a jump through a table is poorly predicted. */
+	if (event->kind == SCHED_EVENT_RUNTIME) {
+		read_runtime(sched, event);
+		return false;
+	}
+	if (event->kind == SCHED_EVENT_SWITCH) {
 		read_switch(sched, event);
 		return true;
+	}
+	switch (event->kind) {
 	case SCHED_EVENT_WAKING:
 	case SCHED_EVENT_WAKEUP:
 	case SCHED_EVENT_WAKEUP_NEW:
@@ -217,9 +225,7 @@ static bool read_sample(struct sched *sched, const struct record *record)
 	case SCHED_EVENT_MIGRATE:
 		read_migration(sched, event);
 		return true;
-	case SCHED_EVENT_RUNTIME:
-		read_runtime(sched, event);
-		return false;
+
 	case SCHED_EVENT_FORK:
 		start_task(sched, event, find_named_task(sched, &event->other)->tid);
 		return false;
@@ -230,7 +236,11 @@ static bool read_sample(struct sched *sched, const struct record *record)
 
 static void read_other(struct sched *sched, const struct record *record)
 {
-	session_apply(sched->session, record);
+	bool is_map = record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2;
+
+	/* Only call chains need maps, and a recording with those lends no order. */
+	if (!is_map || !sched->order)
+		session_apply(sched->session, record);
 	if (record->type == PERF_RECORD_LOST)
 		atoms_lose_events(sched, record->id.cpu < MAX_CPUS ? record->id.cpu : NO_CPU);
 }
@@ -243,19 +253,84 @@ static bool follows_single_tasks(const struct sched *sched)
 	       sched->broken_switches > sched->switches / 4;
 }
 
+static ALWAYS_INLINE const struct sched_event *plan_of(const struct sched *sched,
+						       const struct recorded_event *event)
+{
+	return LIKELY(event && event->index < sched->events.all.count)
+		       ? &sched->events.all.items[event->index]
+		       : NULL;
+}
+
+/* The plan of an entry that is a sample with all the fields that the plan reads, or NULL. */
+static ALWAYS_INLINE const struct sched_event *brief_plan(const struct sched *sched,
+							  const struct order_entry *entry)
+{
+	const struct sched_event *event = plan_of(sched, entry->event);
+
+	return LIKELY(event && event->raw_offset &&
+		      raw_record_type(entry->bytes, false) == PERF_RECORD_SAMPLE &&
+		      raw_record_size(entry->bytes, false) >= event->raw_offset + event->min_size)
+		       ? event
+		       : NULL;
+}
+
+static NOINLINE void prefetch_task(const struct sched *sched, const struct order_entry *entry)
+{
+	const struct sched_event *event = brief_plan(sched, entry);
+
+	if (event)
+		sched_tasks_prefetch(&sched->tasks, (s32)load_u32(entry->bytes + event->raw_offset +
+									  event->task.tid.offset,
+								  false));
+}
+
+/* Takes the next record as sched->brief if it can, and gives its plan. */
+static ALWAYS_INLINE const struct sched_event *take_brief(struct sched *sched)
+{
+	struct order *order = sched->order;
+
+	if (UNLIKELY(!order || order->next == order->ready))
+		return NULL;
+
+	const struct order_entry *entry = &order->entries.items[order->next];
+	const struct sched_event *event = brief_plan(sched, entry);
+	struct record *brief = &sched->brief;
+
+	if (UNLIKELY(!event))
+		return NULL;
+	brief->sample.raw = entry->bytes + event->raw_offset;
+	brief->sample.raw_size = load_u32(brief->sample.raw - sizeof(u32), false);
+	if (UNLIKELY(event->raw_offset + brief->sample.raw_size >
+		     raw_record_size(entry->bytes, false)))
+		return NULL;
+	brief->event = entry->event;
+	brief->id.time_ns = entry->time_ns;
+	brief->id.cpu = load_u32(entry->bytes + event->cpu_offset, false);
+	memcpy(&brief->id, entry->bytes + event->tid_offset, offsetof(struct sample_id, time_ns));
+	order_prefetch(order);
+	if (sched->tasks.all.count > CACHED_TASKS && order->next + TASK_DISTANCE < order->ready)
+		prefetch_task(sched, entry + TASK_DISTANCE);
+	order->next++;
+	return event;
+}
+
 struct error *sched_next(struct sched *sched, const struct sched_step **step)
 {
 	for (;;) {
-		const struct record *record;
+		const struct sched_event *event = take_brief(sched);
+		const struct record *record = &sched->brief;
 
-		/* Few samples need their thread, so this does not look it up as session_next would.
-		 */
-		TRY(reader_next(sched->session->reader, &record));
-		if (UNLIKELY(!record))
-			break;
-		if (UNLIKELY(record->type != PERF_RECORD_SAMPLE)) {
-			read_other(sched, record);
-		} else if (read_sample(sched, record)) {
+		if (UNLIKELY(!event)) {
+			/* Few samples need their thread, which session_next would look up. */
+			TRY(reader_next(sched->session->reader, &record));
+			if (!record)
+				break;
+			if (record->type == PERF_RECORD_SAMPLE)
+				event = plan_of(sched, record->event);
+			else
+				read_other(sched, record);
+		}
+		if (event && read_sample(sched, record, event)) {
 			*step = &sched->step;
 			return NULL;
 		}

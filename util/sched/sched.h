@@ -55,6 +55,9 @@ struct sched {
 	struct sched_events events;
 	struct sched_tasks tasks;
 	struct sched_step step;
+	/* From reader_lend_order, and the little that is decoded of a sample taken from there. */
+	struct order *order;
+	struct record brief;
 	/* At the times and CPUs that the filter keeps. */
 	u64 gaps;
 	/* LOST records so far, and the number of the last that named no CPU. */

@@ -94,13 +94,26 @@ static struct error *check_switches(const struct recording *recording,
 	return NULL;
 }
 
+static void plan_shortcut(struct sched_event *event, const struct recorded_event *recorded)
+{
+	const struct field_offsets *offsets = &recorded->in_sample;
+
+	if (event->kind == SCHED_EVENT_OTHER || !recorded->is_common || !offsets->tid ||
+	    !offsets->cpu || recorded->attr.sample_type & PERF_SAMPLE_CALLCHAIN)
+		return;
+	event->raw_offset = offsets->end + sizeof(u32);
+	event->tid_offset = offsets->tid;
+	event->cpu_offset = offsets->cpu;
+}
+
 struct error *sched_events_init(struct sched_events *events, const struct recording *recording)
 {
 	events->tracepoints = tracepoints_create(recording);
 	vec_for_each(recorded, &recording->events) {
-		const struct sched_event *event =
+		struct sched_event *event =
 			vec_push(&events->all, find_event(events, &(*recorded)->attr));
 
+		plan_shortcut(event, *recorded);
 		events->has[event->kind] = true;
 		if (event->kind == SCHED_EVENT_SWITCH)
 			TRY(check_switches(recording, &(*recorded)->attr));
@@ -120,7 +133,6 @@ void sched_events_deinit(struct sched_events *events)
 {
 	tracepoints_destroy(events->tracepoints);
 	vec_deinit(&events->all);
-
 	vec_deinit(&events->states);
 	arena_deinit(&events->arena);
 }

@@ -42,6 +42,10 @@ struct sched_event {
 	struct tep_event *format;
 	/* Where the last of those fields ends. */
 	size_t min_size;
+	/* Where the fields start in a sample that has its thread and CPU and little else. Or 0. */
+	u32 raw_offset;
+	u8 tid_offset;
+	u8 cpu_offset;
 };
 
 enum leave_reason {

@@ -47,6 +47,14 @@ static ALWAYS_INLINE struct task_atoms *sched_tasks_find(struct sched_tasks *tas
 	return sched_tasks_find_slow(tasks, tid, cpu);
 }
 
+static ALWAYS_INLINE void sched_tasks_prefetch(const struct sched_tasks *tasks, s32 tid)
+{
+	const char *task = (const char *)tasks->recent[(u32)tid % ARRAY_SIZE(tasks->recent)];
+
+	for (size_t at = 0; task && at < sizeof(struct task_atoms); at += 64)
+		__builtin_prefetch(task + at, 1);
+}
+
 /* `cpu` must be below MAX_CPUS. The pointer lasts until the next call. */
 static ALWAYS_INLINE struct sched_cpu *sched_tasks_cpu(struct sched_tasks *tasks, u32 cpu)
 {
