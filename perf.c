@@ -134,6 +134,7 @@ static void survive_file_size_limit(void)
 int main(int argc, char **argv)
 {
 	survive_file_size_limit();
+	memory_init();
 	for (; argc > 1 && !strcmp(argv[1], "--no-pager"); argc--, argv++)
 		pager_disable();
 

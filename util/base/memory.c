@@ -6,6 +6,24 @@
 #include <sys/mman.h>
 
 #define HUGE_PAGE_SIZE ((size_t)2 << 20)
+#define FIRST_HEAP_SIZE (32 << 20)
+#define HEAP_STEP (1 << 20)
+
+void memory_init(void)
+{
+	char *start = sbrk(0);
+
+	mallopt(M_MMAP_THRESHOLD, 2 * HUGE_PAGE_SIZE);
+	mallopt(M_TRIM_THRESHOLD, 2 * FIRST_HEAP_SIZE);
+	mallopt(M_TOP_PAD, FIRST_HEAP_SIZE);
+
+	void *volatile probe = malloc(HEAP_STEP);
+
+	free(probe);
+	mallopt(M_TOP_PAD, HEAP_STEP);
+	start -= (uintptr_t)start % (size_t)getpagesize();
+	madvise(start, (size_t)((char *)sbrk(0) - start), MADV_HUGEPAGE);
+}
 
 void *xcheck(void *allocated)
 {

@@ -12,6 +12,10 @@
 
 #define OUT_OF_MEMORY "perf: out of memory\n"
 
+/* Gives the heap's first megabytes huge pages: faults are a fifth of the time of a short command.
+ */
+void memory_init(void);
+
 /* Returns what a library allocated, or ends the program if that is NULL. */
 __attribute__((returns_nonnull)) void *xcheck(void *allocated);
 

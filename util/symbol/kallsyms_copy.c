@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include "util/base/file.h"
@@ -87,12 +86,6 @@ static bool read_copy(struct listing *listing, const char *stamp, const atomic_b
 /* The copy gets its name only once it is whole. A restart makes it stale, so it needs no fsync. */
 static void write_copy(const struct listing *listing, const char *stamp)
 {
-	struct rlimit limit = {};
-
-	getrlimit(RLIMIT_FSIZE, &limit);
-	if (limit.rlim_cur != RLIM_INFINITY)
-		return;
-
 	AUTO_CLOSE int folder = open_cache_folder(true);
 	AUTO_CLOSE int fd =
 		openat(folder, ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, S_IRUSR | S_IWUSR);
