@@ -108,6 +108,23 @@ kinds() {
 
 @test "each way of blocking has its kind" { each_way kinds; }
 
+shell_waits() {
+	record dash -c 'sleep 0.3 & wait'
+	assert_between "$(waited join sigsuspend)" 200 2000
+	assert_equal "$(waited sleep sigsuspend)" 0
+}
+
+@test "a shell that waits for a signal from its child is joining it" {
+	need_program dash
+	each_way shell_waits
+}
+
+@test "without the right to see wakeups, no event for wakers is declared" {
+	need_paranoid_2
+	AS=as_user record true
+	assert_equal "$("$PERF" evlist -f -i data | tail -n +2)" offcpu-time
+}
+
 naps() {
 	record "$WAITS" naps
 	assert_between "$(samples_of_waits | awk '$4 == 4' | grep -c ' nap naps ')" 50 100

@@ -189,6 +189,7 @@ struct error *parse_duration(const char *text, u64 unit_ns, u64 *duration_ns)
 		{ "m", 60 * NSEC_PER_SEC },
 		{ "min", 60 * NSEC_PER_SEC },
 		{ "h", 3600 * NSEC_PER_SEC },
+		{ "d", 86400 * NSEC_PER_SEC },
 		{},
 	};
 

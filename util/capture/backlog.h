@@ -10,6 +10,8 @@ struct batch {
 	struct output records;
 	/* No later record is older than any that came before the previous round's end. */
 	bool ends_round;
+	/* It comes just after the batch that has the last records of a part of the recording. */
+	bool ends_part;
 	struct batch *next;
 };
 

@@ -159,6 +159,8 @@ static void claim_tracking(struct perf_event_attr *attr, const struct perf_event
 	attr->mmap_data = tracker->mmap_data;
 	attr->build_id = tracker->build_id;
 	attr->ksymbol = tracker->ksymbol;
+	attr->namespaces = tracker->namespaces;
+	attr->cgroup = tracker->cgroup;
 }
 
 static struct error *describe_events(struct capture *capture)
@@ -196,7 +198,10 @@ static struct error *catch_signals(struct capture *capture)
 {
 	/* It becomes a failed write, which can be explained. */
 	signal(SIGPIPE, SIG_IGN);
-	return workload_catch_signals(&capture->signal_fd);
+	TRY(workload_catch_signals(&capture->signal_fd));
+	if (capture->options->has_parts)
+		workload_catch_also(capture->signal_fd, SIGUSR2);
+	return NULL;
 }
 
 struct error *capture_open(struct capture *capture, struct capture_options *options, char **command,
@@ -207,11 +212,14 @@ struct error *capture_open(struct capture *capture, struct capture_options *opti
 
 	*capture = (struct capture){ .options = options, .recording.name = "the recording" };
 	target->all_cpus |= !*command || options->cgroups.count;
+	TRY(control_open(&capture->control, &options->control));
+	TRY(cpus_online(&online));
+	TRY(target_check(target, &online));
+	if (options->user)
+		TRY(target_add_user(target, options->user));
 
 	bool measures_command = !target_has_tasks(target) && !target_is_cpu_wide(target);
 
-	TRY(cpus_online(&online));
-	TRY(target_check(target, &online));
 	TRY(sampling_configure(options, measures_command, &capture->waits));
 	capture->tracker = options->events.count - 1;
 	capture->asked_events = options->off_cpu ? capture->waits.first_helper : capture->tracker;
@@ -229,6 +237,7 @@ void capture_deinit(struct capture *capture)
 	workload_deinit(&capture->workload);
 	close_counters(capture);
 	recording_deinit(&capture->recording);
+	control_deinit(&capture->control);
 	if (capture->signal_fd > 0)
 		close(capture->signal_fd);
 }
@@ -253,7 +262,8 @@ static bool switch_counter(void *context, const struct counter *counter)
 	return false;
 }
 
-void capture_enable(const struct capture *capture, bool helpers_only)
+/* Starts the events that are still off and do not wait for an exec. */
+static void capture_enable(const struct capture *capture, bool helpers_only)
 {
 	struct switching switching = { capture->options->events.items,
 				       helpers_only ? capture->asked_events : 0, true };
@@ -270,11 +280,20 @@ void capture_disable(const struct capture *capture)
 
 struct error *capture_start(struct capture *capture)
 {
+	const struct capture_options *options = capture->options;
+	bool is_late = options->control.starts_disabled;
+
 	capture_enable(capture, true);
 	capture->waits.enabled_ns = clock_ns(capture->waits.clock);
-	capture->waits.start_ns =
-		capture->waits.enabled_ns + MIN(capture->options->delay_ns, INT64_MAX);
-	if (!capture->options->delay_ns)
+	capture->waits.start_ns = is_late ? UINT64_MAX : capture->waits.enabled_ns;
+	capture->stretch = is_late ? STRETCH_AHEAD : STRETCH_ON;
+	if (!is_late)
 		capture_enable(capture, false);
+	else if (options->control.channel)
+		log_info("Events disabled");
+	control_start(&capture->control);
+	capture->cut_due_ns = options->part_ns
+				      ? capture->control.start_ns + MIN(options->part_ns, INT64_MAX)
+				      : UINT64_MAX;
 	return capture->workload.held ? workload_release(&capture->workload) : NULL;
 }

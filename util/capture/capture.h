@@ -8,6 +8,8 @@
  */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "util/capture/backlog.h"
 #include "util/capture/capture_options.h"
 #include "util/capture/overlap.h"
@@ -32,8 +34,13 @@ struct capture_totals {
 	/* Samples that the kernel or the hardware dropped for reasons of its own. */
 	u64 dropped;
 	u64 throttles;
-	u64 first_sample_ns;
-	u64 last_sample_ns;
+};
+
+/* For a capture that must be unbroken: where the one stretch of time that it records lies. */
+enum stretch {
+	STRETCH_AHEAD,
+	STRETCH_ON,
+	STRETCH_OVER,
 };
 
 /* A zeroed capture may be passed to capture_deinit. */
@@ -60,6 +67,13 @@ struct capture {
 	struct output *arguments;
 	/* 0 until the signals that end a run are blocked and sent here. */
 	int signal_fd;
+	struct control control;
+	enum stretch stretch;
+	/* A part is to end now, and when the next must. */
+	bool wants_cut;
+	u64 cut_due_ns;
+	/* Any thread may set this to end the run. */
+	atomic_bool should_stop;
 	/* After capture_run: the workload's exit code, or minus the signal that ended the run. */
 	int status;
 	struct capture_totals totals;
@@ -88,7 +102,5 @@ static inline const struct wait_plan *capture_waits(const struct capture *captur
 	return capture->options->off_cpu ? &capture->waits : NULL;
 }
 
-/* Starts the events that are still off and do not wait for an exec. */
-void capture_enable(const struct capture *capture, bool helpers_only);
-/* Stops them all, the helpers too. */
+/* Stops all events, the helpers too. */
 void capture_disable(const struct capture *capture);

@@ -58,6 +58,15 @@ static const struct keyword call_graphs[] = {
 	{},
 };
 
+static const struct keyword synthesized[] = {
+	{ "no", 0 },
+	{ "task", SYNTH_NAMES },
+	{ "mmap", SYNTH_NAMES | SYNTH_MAPS },
+	{ "cgroup", SYNTH_CGROUPS },
+	{ "all", SYNTH_ALL },
+	{},
+};
+
 static struct error *parse_keyword(const struct keyword *keywords, const char *what,
 				   const char *word, u64 *value)
 {
@@ -73,6 +82,41 @@ static struct error *parse_keyword(const struct keyword *keywords, const char *w
 	AUTO_FREE char *suggestion = nearest_suggestion(&nearest, "");
 
 	return error_usage("unknown %s '%s'%s", what, word, suggestion);
+}
+
+static struct error *add_keywords(const struct keyword *keywords, const char *what,
+				  const char *list, u64 *bits)
+{
+	CLEANUP(string_list_deinit) string_list words = {};
+
+	TRY(option_set_strings(&words, list));
+	vec_for_each(word, &words) {
+		u64 bit;
+
+		TRY(parse_keyword(keywords, what, *word, &bit));
+		*bits |= bit;
+	}
+	return NULL;
+}
+
+static struct error *set_synthesized(void *field, const char *arg)
+{
+	u64 wanted = 0;
+
+	TRY(add_keywords(synthesized, "kind of record", arg, &wanted));
+	*(u64 *)field = SYNTH_ALL & ~wanted;
+	return NULL;
+}
+
+static struct error *set_excludes_perf(void *field, const char *arg)
+{
+	struct event_list *events = field;
+
+	if (!events->count)
+		return error_usage("it must follow an -e");
+	for (size_t i = events->last_option; i < events->count; i++)
+		events->items[i].excludes_perf = true;
+	return NULL;
 }
 
 static struct error *set_positive(void *field, const char *arg)
@@ -125,16 +169,9 @@ static struct error *set_call_graph(void *field, const char *arg)
 
 static struct error *set_branch_filter(void *field, const char *arg)
 {
-	CLEANUP(string_list_deinit) string_list words = {};
 	u64 *filter = field;
 
-	TRY(option_set_strings(&words, arg ?: "any"));
-	vec_for_each(word, &words) {
-		u64 bit;
-
-		TRY(parse_keyword(branch_filters, "kind of branch", *word, &bit));
-		*filter |= bit;
-	}
+	TRY(add_keywords(branch_filters, "kind of branch", arg ?: "any", filter));
 	if (!(*filter & ~(u64)PERF_SAMPLE_BRANCH_PLM_ALL))
 		*filter |= PERF_SAMPLE_BRANCH_ANY;
 	return NULL;
@@ -203,6 +240,14 @@ const struct option_spec sampling_option_table[] = {
 
 const struct option_spec capture_option_table[] = {
 	{ .group = sampling_option_table },
+	OPT_VALUE('u', "uid", "user", user, "measure this user's running processes"),
+	OPT_CALL(0, "per-thread", ARG_NONE, NULL, inherit, option_set_no_inherit,
+		 "the same as --no-inherit"),
+	OPT_CALL(0, "exclude-perf", ARG_NONE, NULL, events, set_excludes_perf,
+		 "leave perf's own samples out of the last -e"),
+	OPT_FLAG(0, "group", one_group, "put all the events in one group"),
+	OPT_FLAG(0, "strict-freq", strict_frequency, "fail if -F is above the kernel's limit"),
+	OPT_FLAG('n', "no-samples", no_samples, "record only names, maps and the like"),
 	OPT_FLAG(0, "keep-stacks", keep_stacks,
 		 "store copies of the stack instead of unwinding them"),
 	OPT_CALL('b', "branch-any", ARG_NONE, NULL, branch_filter, set_branch_filter,
@@ -210,6 +255,10 @@ const struct option_spec capture_option_table[] = {
 	OPT_CALL('j', "branch-filter", ARG_REQUIRED, "kinds", branch_filter, set_branch_filter,
 		 "record the last branches of these kinds, as in any_call,u"),
 	OPT_FLAG('d', "data", data_addresses, "record data addresses and data mappings"),
+	OPT_GROUP(fields, sample_field_option_table),
+	OPT_FLAG(0, "namespaces", namespaces, "record each task's namespaces"),
+	OPT_CALL(0, "synth", ARG_REQUIRED, "no|task|mmap|cgroup|all", unsynthesized,
+		 set_synthesized, "what to store of tasks that are already running"),
 	OPT_FLAG(0, "cmdlines", cmdlines, "store the arguments of each process, secrets and all"),
 	OPT_FLAG(0, "sample-cpu", sample_cpu, "record the CPU of each sample"),
 	OPT_FLAG('R', "raw-samples", raw_samples, "record each event's raw data"),
@@ -219,8 +268,7 @@ const struct option_spec capture_option_table[] = {
 	OPT_FLAG(0, "all-waits", all_waits, "--off-cpu, sampling every switch whatever it costs"),
 	OPT_ACTION('k', "clockid", ARG_REQUIRED, "clock", set_clock,
 		   "time samples by mono, raw, real, boot or tai"),
-	OPT_CALL('D', "delay", ARG_REQUIRED, "ms", delay_ns, option_set_milliseconds,
-		 "wait this long before sampling"),
+	OPT_GROUP(control, control_option_table),
 	{},
 };
 
@@ -229,4 +277,5 @@ void capture_options_deinit(struct capture_options *options)
 	options_release(capture_option_table, options);
 	string_list_deinit(&options->cgroups);
 	event_list_deinit(&options->events);
+	control_options_deinit(&options->control);
 }

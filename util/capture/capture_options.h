@@ -1,7 +1,8 @@
 /* What to sample and how: the options that every command that samples shares. */
 #pragma once
 
-#include "util/event/event.h"
+#include "util/capture/sample_fields.h"
+#include "util/event/control.h"
 #include "util/event/target.h"
 
 /* For -F max. */
@@ -15,12 +16,25 @@ enum call_graph {
 	CALL_GRAPH_DWARF,
 };
 
+/* What --synth may leave out of the records for what was already running. */
+enum {
+	SYNTH_NAMES = 1,
+	SYNTH_MAPS = 2,
+	SYNTH_CGROUPS = 4,
+	SYNTH_ALL = 7,
+};
+
 /* Zero means the default throughout. */
 struct capture_options {
 	struct event_list events;
 	struct target target;
 	/* One for each event in turn, or one for all. An empty name is no cgroup. */
 	string_list cgroups;
+	/* The name or number of a user, whose processes become the target. */
+	const char *user;
+	bool one_group;
+	bool no_samples;
+	bool strict_frequency;
 	u64 frequency_hz;
 	u64 period;
 	bool call_chains;
@@ -36,6 +50,10 @@ struct capture_options {
 	bool all_kernel;
 	/* PERF_SAMPLE_BRANCH_* bits. */
 	u64 branch_filter;
+	struct sample_fields fields;
+	bool namespaces;
+	/* SYNTH_* bits. */
+	u64 unsynthesized;
 	bool data_addresses;
 	bool sample_cpu;
 	bool raw_samples;
@@ -51,7 +69,12 @@ struct capture_options {
 	/* Names and maps wait for the next drain, where waking for each would disturb the result.
 	 */
 	bool wakes_seldom;
-	u64 delay_ns;
+	struct control_options control;
+	/* NULL, or the name of what would be misread if its events were off for a while. */
+	const char *unbroken_for;
+	/* The sink cuts the records into parts: on SIGUSR2, and every `part_ns`. */
+	bool has_parts;
+	u64 part_ns;
 };
 
 /* For OPT_GROUP: what to sample; and that, with what only a recording can use. */

@@ -36,10 +36,12 @@ static bool samples_kernel(const struct event_list *events)
 static void deliver_present_state(struct delivery *delivery)
 {
 	const struct capture *capture = delivery->capture;
+	u64 omitted = capture->options->unsynthesized;
 	u32 pid = (u32)capture->command_pid;
 	CLEANUP(synthesis_deinit)
 	struct synthesis synthesis = { .records = output_for_memory(),
-				       .tracker = tracker_attr(capture) };
+				       .tracker = tracker_attr(capture),
+				       .omits_maps = omitted & SYNTH_MAPS };
 
 	if (samples_kernel(&capture->options->events) && !synthesize_kernel(&synthesis))
 		log_warning(
@@ -49,8 +51,10 @@ static void deliver_present_state(struct delivery *delivery)
 	 */
 	if (pid && !target_has_tasks(&capture->options->target))
 		synthesize_name(&synthesis, pid, pid, UNSTARTED_NAME);
-	if (!capture->measured_pid)
+	if (!capture->measured_pid && !(omitted & SYNTH_NAMES))
 		synthesize_tasks(&synthesis, &capture->options->target);
+	if (synthesis.tracker->cgroup && !(omitted & SYNTH_CGROUPS))
+		synthesize_cgroups(&synthesis);
 	deliver(delivery, (struct batch){ .records = output_take(&synthesis.records) });
 }
 
@@ -71,9 +75,7 @@ static void add_to_totals(struct delivery *delivery, const struct output *record
 								 (const u8 *)record)))
 			continue;
 		if (record->type == PERF_RECORD_SAMPLE) {
-			if (!totals->samples++ || time_ns < totals->first_sample_ns)
-				totals->first_sample_ns = time_ns;
-			totals->last_sample_ns = MAX(totals->last_sample_ns, time_ns);
+			totals->samples++;
 		} else if (record->type == PERF_RECORD_LOST) {
 			totals->lost += fields[1];
 		} else if (record->type == PERF_RECORD_LOST_SAMPLES) {
@@ -126,6 +128,9 @@ static void deliver_losses(struct delivery *delivery)
 		capture->totals.lost = MAX(capture->totals.lost, losses.total);
 	else
 		capture->totals.dropped += losses.total;
+	/* The figures are those of the whole run, and would be wrong in a part of it. */
+	if (capture->options->has_parts)
+		output_clear(&losses.records);
 	deliver(delivery, (struct batch){ .records = losses.records });
 }
 

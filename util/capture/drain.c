@@ -10,6 +10,7 @@
 #include "util/capture/exec_watch.h"
 #include "util/capture/raw_stacks.h"
 #include "util/capture/sampling.h"
+#include "util/capture/steering.h"
 #include "util/capture/watcher.h"
 
 /* The longest that a record waits in a ring. A sink may hold it for as long again. */
@@ -30,7 +31,7 @@
 struct drain {
 	struct capture *capture;
 	struct delivery delivery;
-	/* One for each ring, then the signals. */
+	/* One for each ring, then the signals and the control channel. */
 	struct pollfd *polls;
 	u64 round_start_ns;
 	bool round_has_records;
@@ -42,8 +43,8 @@ struct drain {
 	struct watcher *watcher;
 	/* NULL unless arguments are wanted. */
 	struct exec_watch *execs;
-	/* 0 once the events are on. */
-	u64 enable_at_ns;
+	/* For the next batch. */
+	struct output notes;
 };
 
 static void copy_trimmed(void *context, struct output *out, const u8 *bytes)
@@ -72,9 +73,9 @@ static void take_records(struct drain *drain, struct output *records)
 	watcher_end_drain(drain->watcher, records);
 }
 
-static void drain_rings(struct drain *drain)
+static void drain_rings(struct drain *drain, bool ends_part)
 {
-	struct batch batch = { .records = output_for_memory() };
+	struct batch batch = { .records = output_take(&drain->notes), .ends_part = ends_part };
 	bool round_is_due = clock_ns(CLOCK_MONOTONIC) - drain->round_start_ns >= SHORTEST_ROUND_NS;
 
 	take_records(drain, &batch.records);
@@ -90,23 +91,25 @@ static void drain_rings(struct drain *drain)
 		drain->round_has_records = false;
 	}
 	/* An empty pass tells the sink that nothing older than the last one is still to come. */
-	if (batch.ends_round || has_records || drain->last_pass_had_records)
+	if (batch.ends_round || ends_part || has_records || drain->last_pass_had_records)
 		backlog_push(&drain->delivery.backlog, batch);
 	drain->last_pass_had_records = has_records;
 }
 
-/* Starts delayed events when they are due. Returns how long the next wait may be. */
-static int mind_delay(struct drain *drain)
+/* A sink passes a batch's records on only when it has the next. */
+static void cut_part(struct drain *drain)
 {
-	u64 now = clock_ns(CLOCK_MONOTONIC);
-	u64 wait_ns = DRAIN_INTERVAL_NS;
+	drain->capture->wants_cut = false;
+	steering_note(drain->capture, NOTE_CUT, &drain->notes);
+	drain_rings(drain, false);
+	drain_rings(drain, true);
+}
 
-	if (drain->enable_at_ns > now) {
-		wait_ns = MIN(wait_ns, drain->enable_at_ns - now);
-	} else if (drain->enable_at_ns) {
-		capture_enable(drain->capture, false);
-		drain->enable_at_ns = 0;
-	}
+static int longest_wait_ms(const struct capture *capture)
+{
+	u64 now_ns = clock_ns(CLOCK_MONOTONIC);
+	u64 wait_ns = MIN(MAX(steering_due_ns(capture), now_ns) - now_ns, DRAIN_INTERVAL_NS);
+
 	return (int)((wait_ns + NSEC_PER_MSEC - 1) / NSEC_PER_MSEC);
 }
 
@@ -132,7 +135,9 @@ static bool wait_for_rings(struct drain *drain)
 	if (!tasks_left && !drain->capture->measured_pid)
 		return false;
 	drain->polls[count] = (struct pollfd){ drain->capture->signal_fd, POLLIN, 0 };
-	poll(drain->polls, count + 1, exec_watch_wait_ms(drain->execs, mind_delay(drain)));
+	drain->polls[count + 1] = (struct pollfd){ drain->capture->control.fd, POLLIN, 0 };
+	poll(drain->polls, count + 2,
+	     exec_watch_wait_ms(drain->execs, longest_wait_ms(drain->capture)));
 	return true;
 }
 
@@ -141,7 +146,9 @@ bool capture_take_signals(struct capture *capture)
 	struct signalfd_siginfo info;
 
 	while (read(capture->signal_fd, &info, sizeof(info)) > 0) {
-		if (info.ssi_signo != SIGCHLD) {
+		if (info.ssi_signo == SIGUSR2) {
+			capture->wants_cut = true;
+		} else if (info.ssi_signo != SIGCHLD) {
 			capture->status = -(int)info.ssi_signo;
 			return true;
 		}
@@ -176,19 +183,32 @@ static void set_time_slice(u64 slice_ns)
 	syscall(SYS_sched_setattr, 0, &attr, 0);
 }
 
+/* Returns false once every measured task has exited. */
+static bool take_turn(struct drain *drain)
+{
+	struct capture *capture = drain->capture;
+
+	if (capture->wants_cut)
+		cut_part(drain);
+	if (!wait_for_rings(drain))
+		return false;
+	steering_follow(capture, &drain->notes);
+	if (backlog_bytes(&drain->delivery.backlog) < MAX_BACKLOG_BYTES)
+		drain_rings(drain, false);
+	return true;
+}
+
 struct error *capture_run(struct capture *capture, struct capture_sink sink)
 {
-	AUTO_FREE struct pollfd *polls = xcalloc(capture->rings.all.count + 1, sizeof(*polls));
+	AUTO_FREE struct pollfd *polls = xcalloc(capture->rings.all.count + 2, sizeof(*polls));
 	struct drain drain = { .capture = capture,
 			       .polls = polls,
 			       .copy = sampling_copies_stacks(capture->options) ? copy_trimmed
 										: NULL,
 			       .decoder.recording = &capture->recording,
+			       .notes = output_for_memory(),
 			       .round_start_ns = clock_ns(CLOCK_MONOTONIC) };
-	u64 delay_ns = capture->options->delay_ns;
 
-	if (delay_ns)
-		drain.enable_at_ns = drain.round_start_ns + MIN(delay_ns, INT64_MAX);
 	TRY(delivery_start(&drain.delivery, capture, sink));
 	drain.execs = exec_watch_create(capture);
 	set_time_slice(SHORT_SLICE_NS);
@@ -197,14 +217,13 @@ struct error *capture_run(struct capture *capture, struct capture_sink sink)
 	struct error *error =
 		capture->options->off_cpu ? watcher_start(capture, &drain.watcher) : NULL;
 
-	while (!error && !drain.delivery.failed && !capture_take_signals(capture) &&
-	       wait_for_rings(&drain))
-		if (backlog_bytes(&drain.delivery.backlog) < MAX_BACKLOG_BYTES)
-			drain_rings(&drain);
+	while (!error && !drain.delivery.failed && !capture->should_stop &&
+	       !capture_take_signals(capture) && take_turn(&drain))
+		;
 	if (drain.watcher)
 		watcher_stop(drain.watcher);
 	capture_disable(capture);
-	drain_rings(&drain);
+	drain_rings(&drain, false);
 	exec_watch_destroy(drain.execs);
 	set_time_slice(0);
 	if (drain.watcher)

@@ -145,7 +145,8 @@ static struct error *copy_recording(struct injector *injector,
 	/* A pipe may send these at any point. */
 	copy_features(injector);
 	copy_build_ids(injector);
-	return stage_finish(&injector->stage);
+	TRY(stage_end_records(&injector->stage));
+	return stage_end_file(&injector->stage);
 }
 
 struct error *inject_run(const struct inject_options *options)

@@ -7,6 +7,12 @@
 #include "util/base/output.h"
 #include "util/data/format.h"
 
+/* Declares `record` as each record in turn of an output that holds only whole ones. */
+#define for_each_live_record(record, records)                                           \
+	for (const struct perf_event_header *(record) = (const void *)(records)->start; \
+	     (const char *)(record) < (records)->at;                                    \
+	     (record) = (const void *)((const char *)(record) + (record)->size))
+
 struct origin {
 	u32 pid;
 	u32 tid;

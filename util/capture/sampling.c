@@ -30,6 +30,11 @@ static u64 host_register_mask(void)
 	return unwind_register_mask(system.machine);
 }
 
+static u64 highest_frequency_hz(void)
+{
+	return (u64)kernel_setting("perf_event_max_sample_rate", DEFAULT_FREQUENCY_HZ);
+}
+
 static struct error *check_options(const struct capture_options *options)
 {
 	if (options->frequency_hz && options->period)
@@ -38,6 +43,11 @@ static struct error *check_options(const struct capture_options *options)
 	    !host_register_mask())
 		return error_new(
 			"stacks cannot be unwound on this architecture; use --call-graph fp");
+	if (options->strict_frequency && options->frequency_hz != HIGHEST_FREQUENCY &&
+	    options->frequency_hz > highest_frequency_hz())
+		return error_new("-F %" PRIu64
+				 " is above kernel.perf_event_max_sample_rate, which is %" PRIu64,
+				 options->frequency_hz, highest_frequency_hz());
 	if (options->all_user && options->all_kernel)
 		return error_usage("give either --all-user or --all-kernel, not both");
 	if (options->user_chains_only && options->kernel_chains_only)
@@ -49,7 +59,7 @@ static struct error *check_options(const struct capture_options *options)
 		return error_usage(
 			"--keep-stacks goes only with user stacks by -g or --call-graph dwarf");
 	if (options->cgroups.count && target_has_tasks(&options->target))
-		return error_usage("-G measures whole CPUs, and cannot be used with -p or -t");
+		return error_usage("-G measures whole CPUs, and cannot be used with -p, -t or -u");
 	return NULL;
 }
 
@@ -65,9 +75,20 @@ static struct error *add_default_event(struct event_list *events)
 	return NULL;
 }
 
+static struct error *join_in_one_group(struct event_list *events)
+{
+	vec_for_each(event, events) {
+		if (event->group_position)
+			return error_usage("give either --group or groups in braces, not both");
+		event->group_position = (u32)(event - events->items);
+		event->group_size = event->group_position ? 0 : (u32)events->count;
+	}
+	return NULL;
+}
+
 static u64 choose_frequency(u64 asked_hz)
 {
-	u64 limit_hz = (u64)kernel_setting("perf_event_max_sample_rate", DEFAULT_FREQUENCY_HZ);
+	u64 limit_hz = highest_frequency_hz();
 
 	if (asked_hz > limit_hz && asked_hz != HIGHEST_FREQUENCY)
 		log_warning("sampling at %" PRIu64
@@ -81,6 +102,8 @@ static void set_rate(struct event *event, const struct capture_options *options,
 	struct perf_event_attr *attr = &event->attr;
 	bool has_hits = event->tracepoint || attr->type == PERF_TYPE_BREAKPOINT;
 
+	if (options->no_samples)
+		return;
 	if (event->terms.frequency_hz) {
 		attr->freq = true;
 		attr->sample_freq = choose_frequency(event->terms.frequency_hz);
@@ -125,7 +148,7 @@ static void set_chains(struct event *event, const struct capture_options *option
 	attr->exclude_callchain_user = options->keep_stacks;
 }
 
-static void set_contents(struct event *event, const struct capture_options *options)
+static struct error *set_contents(struct event *event, const struct capture_options *options)
 {
 	struct perf_event_attr *attr = &event->attr;
 
@@ -145,6 +168,11 @@ static void set_contents(struct event *event, const struct capture_options *opti
 		attr->sample_type |= PERF_SAMPLE_BRANCH_STACK;
 		attr->branch_sample_type = options->branch_filter;
 	}
+	sample_fields_apply(&options->fields, attr);
+	if (options->fields.user_registers && attr_copies_stack(attr) && !options->keep_stacks)
+		return error_usage("unwinding drops the registers, so --user-regs needs "
+				   "--call-graph fp or --keep-stacks");
+	return NULL;
 }
 
 /* Only the leader samples, and its samples carry every member's count. */
@@ -180,6 +208,8 @@ static struct error *add_tracker(struct capture_options *options)
 	attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = true;
 	/* Linux perf finds unwind tables through the maps of data. */
 	attr->mmap_data = options->data_addresses || options->keep_stacks;
+	attr->namespaces = options->namespaces;
+	attr->cgroup = options->fields.cgroup;
 	attr->build_id = kernel_knows_flags((struct perf_event_attr){ .build_id = true });
 	attr->ksymbol = kernel_knows_flags((struct perf_event_attr){ .ksymbol = true });
 	return NULL;
@@ -195,7 +225,8 @@ static u64 shared_sample_type(const struct capture_options *options)
 		if (event->tracepoint)
 			type |= PERF_SAMPLE_CPU;
 	/* Attaching needs ids to tell a thread's counters apart; see overlap.h. */
-	if (options->events.count > 1 || target_has_tasks(&options->target))
+	if (options->events.count > 1 || target_has_tasks(&options->target) ||
+	    options->fields.identifier)
 		type |= PERF_SAMPLE_IDENTIFIER;
 	return type;
 }
@@ -219,8 +250,8 @@ static void set_shared(struct capture_options *options, bool on_exec, u64 sample
 		attr->clockid = options->clock;
 		/* The rest of a group runs whenever its leader does. */
 		attr->disabled = !event->group_position;
-		attr->enable_on_exec =
-			attr->disabled && on_exec && (!options->delay_ns || event->is_helper);
+		attr->enable_on_exec = attr->disabled && on_exec &&
+				       (!options->control.starts_disabled || event->is_helper);
 		if (event_watches_cpus(event))
 			attr->enable_on_exec = attr->inherit = false;
 		if ((event - event->group_position)->sample_read)
@@ -237,8 +268,13 @@ struct error *sampling_configure(struct capture_options *options, bool on_exec,
 	options->off_cpu |= options->all_waits;
 	if (options->off_cpu)
 		TRY(wait_plan_imply(options));
+	if (options->unbroken_for && options->control.turns_ns.count > 2)
+		return error_usage("%s records one stretch of time, so -D takes only one range",
+				   options->unbroken_for);
 	if (!events->count)
 		TRY(add_default_event(events));
+	if (options->one_group)
+		TRY(join_in_one_group(events));
 	TRY(event_list_assign_cgroups(events, &options->cgroups));
 
 	u64 frequency_hz = choose_frequency(options->frequency_hz
@@ -247,7 +283,7 @@ struct error *sampling_configure(struct capture_options *options, bool on_exec,
 
 	vec_for_each(event, events) {
 		set_rate(event, options, frequency_hz);
-		set_contents(event, options);
+		TRY(set_contents(event, options));
 	}
 	events->items[0].attr.context_switch = options->switch_events && !options->off_cpu;
 	if (options->off_cpu)

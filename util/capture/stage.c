@@ -6,10 +6,9 @@
 #include "util/task/data_names.h"
 #include "util/unwind/unwind.h"
 
-#define WRITE_SIZE ((size_t)1 << 20)
-
-static struct error *start_writer(const struct stage *stage, const struct recording *input)
+static struct error *start_writer(struct stage *stage)
 {
+	const struct recording *input = stage->tasks->mappings.recording;
 	CLEANUP(recording_deinit) struct recording output = { .name = input->name };
 
 	vec_for_each(slot, &input->events) {
@@ -25,6 +24,8 @@ static struct error *start_writer(const struct stage *stage, const struct record
 			cursor_over(event->ids.items, event->ids.count * sizeof(u64), false)));
 		(*vec_last(&output.events))->name = event->name;
 	}
+	if (stage->options.live && stage->stores_names && !stage->options.discards_most)
+		stage->warmup = warmup_start();
 	return writer_start(stage->writer, &output);
 }
 
@@ -38,14 +39,13 @@ struct error *stage_start(struct stage *stage, struct stage_options options, str
 				 .writer = writer,
 				 .feed.decoder.recording = input,
 				 .finished = output_for_memory(),
+				 .write_size = STAGE_WRITE_SIZE,
 				 .stores_names = !writer->destination->is_stream };
 	if (recording_has_field(input, PERF_SAMPLE_STACK_USER))
 		stage->unwinder = unwinder_create(tasks, options.arch);
 	if (options.waits)
 		stage->waits = waits_create(options.waits, tasks, stage->unwinder);
-	if (options.live && stage->stores_names)
-		stage->warmup = warmup_start();
-	return start_writer(stage, input);
+	return start_writer(stage);
 }
 
 void stage_deinit(struct stage *stage)
@@ -160,10 +160,13 @@ static void take_other(struct stage *stage, const struct record *record)
 
 static struct error *write_finished(struct stage *stage)
 {
-	size_t size = output_size(&stage->finished);
+	const struct stage_outlet *outlet = &stage->options.outlet;
+	struct output records = stage->finished;
 
 	output_clear(&stage->finished);
-	return writer_add_records(stage->writer, stage->finished.start, size);
+	return outlet->context
+		       ? outlet->add_records(outlet->context, &records)
+		       : writer_add_records(stage->writer, records.start, output_size(&records));
 }
 
 /* Returns whether the record belongs in the file. */
@@ -176,17 +179,24 @@ static bool take_waits(struct stage *stage, const struct record *record)
 	return is_kept;
 }
 
+/* A filter in the kernel would know only our first thread. */
+static bool is_excluded(const struct stage_options *options, const struct record *sample)
+{
+	return options->live && sample->id.pid == options->own_pid &&
+	       options->asked->items[sample->event->index].excludes_perf;
+}
+
 static struct error *write_ready(struct stage *stage)
 {
 	for (struct record record; feed_next(&stage->feed, &record);) {
 		if (stage->waits && !take_waits(stage, &record))
 			continue;
-		if (record.type == PERF_RECORD_SAMPLE)
-			take_sample(stage, &record);
-		else
+		if (record.type != PERF_RECORD_SAMPLE)
 			take_other(stage, &record);
+		else if (!is_excluded(&stage->options, &record))
+			take_sample(stage, &record);
 
-		if (output_size(&stage->finished) >= WRITE_SIZE)
+		if (output_size(&stage->finished) >= stage->write_size)
 			TRY(write_finished(stage));
 	}
 	return write_finished(stage);
@@ -194,12 +204,16 @@ static struct error *write_ready(struct stage *stage)
 
 struct error *stage_add(struct stage *stage, struct batch *batch)
 {
+	const struct stage_outlet *outlet = &stage->options.outlet;
 	bool pins = stage->options.live && (stage->stores_names || stage->unwinder);
 
 	feed_add(&stage->feed, batch, pins ? &stage->tasks->mappings : NULL);
 	TRY(write_ready(stage));
 	warmup_offer(stage->warmup, stage->tasks->mappings.objects, &stage->hits);
-	return batch->ends_round ? writer_end_round(stage->writer) : NULL;
+	if (!batch->ends_round)
+		return NULL;
+	return outlet->context ? outlet->end_round(outlet->context)
+			       : writer_end_round(stage->writer);
 }
 
 static char *rewrite_path(const void *context, const char *text)
@@ -213,13 +227,12 @@ struct error *stage_end_records(struct stage *stage)
 	return write_ready(stage);
 }
 
-struct error *stage_finish(struct stage *stage)
+struct error *stage_end_file(struct stage *stage)
 {
 	static const struct path_rewriter redactor = { rewrite_path, NULL };
 	const struct path_rewriter *rewriter = stage->options.redact ? &redactor : NULL;
 	CLEANUP(output_deinit) struct output names = output_for_memory();
 
-	TRY(stage_end_records(stage));
 	if (stage->tasks->data_names)
 		data_names_encode(feature_set_add(&stage->writer->features, FEATURE_DATA_NAMES),
 				  stage->tasks->data_names, rewriter);
@@ -235,4 +248,17 @@ struct error *stage_finish(struct stage *stage)
 	return stage->options.live
 		       ? error_context(error, "the recording is whole, but has no names of its own")
 		       : error;
+}
+
+struct error *stage_next_file(struct stage *stage)
+{
+	const struct objects *objects = stage->tasks->mappings.objects;
+
+	hits_deinit(&stage->hits);
+	stage->hits = (struct hits){};
+	/* A runtime goes on writing the names of its code. */
+	for (u32 id = 0; id < objects_count(objects); id++)
+		if (objects_at(objects, id)->spec.kind == OBJECT_JIT)
+			object_unload(objects_at(objects, id), false);
+	return start_writer(stage);
 }

@@ -12,6 +12,15 @@
 #include "util/data/writer.h"
 #include "util/task/tasks.h"
 
+#define STAGE_WRITE_SIZE ((size_t)1 << 20)
+
+/* Takes what would go to the writer. Each call comes when `hits` has just those of all so far. */
+struct stage_outlet {
+	struct error *(*add_records)(void *context, const struct output *records);
+	struct error *(*end_round)(void *context);
+	void *context;
+};
+
 struct stage_options {
 	/* As for unwinder_create. Only stage_start reads it. */
 	const char *arch;
@@ -19,6 +28,13 @@ struct stage_options {
 	bool live;
 	bool keep_stacks;
 	bool redact;
+	/* For a live stage: the events that the user asked for, and this process. */
+	const struct event_list *asked;
+	s32 own_pid;
+	/* Few of the records will be kept, so no names are prepared. */
+	bool discards_most;
+	/* Zeroed, records go straight to the writer. */
+	struct stage_outlet outlet;
 	/* NULL without --off-cpu. */
 	const struct wait_plan *waits;
 };
@@ -32,6 +48,8 @@ struct stage {
 	struct waits *waits;
 	struct feed feed;
 	struct output finished;
+	/* They are passed on once they reach this size, which the outlet may change. */
+	size_t write_size;
 	/* A stream cannot carry names. */
 	bool stores_names;
 	struct hits hits;
@@ -49,7 +67,9 @@ void stage_deinit(struct stage *stage);
 
 /* Takes over the batch's records. */
 MUST_CHECK struct error *stage_add(struct stage *stage, struct batch *batch);
-/* Writes the remaining records. stage_finish does so too. */
+/* Writes the remaining records. */
 MUST_CHECK struct error *stage_end_records(struct stage *stage);
-/* Writes the remaining records and finishes the file, which is whole before it gets its names. */
-MUST_CHECK struct error *stage_finish(struct stage *stage);
+/* Finishes the file, which is whole before it gets its names. */
+MUST_CHECK struct error *stage_end_file(struct stage *stage);
+/* After that, once the writer has a new destination: starts it again, with no hits. */
+MUST_CHECK struct error *stage_next_file(struct stage *stage);

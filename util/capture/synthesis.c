@@ -1,5 +1,6 @@
 #include "util/capture/synthesis.h"
 
+#include <fts.h>
 #include <inttypes.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -22,7 +23,8 @@ static void add_record(struct synthesis *synthesis, u32 type, u16 misc, const vo
 	size_t start = put_record_start(out, type, misc);
 
 	output_bytes(out, fields, size);
-	put_padded(out, text);
+	if (text)
+		put_padded(out, text);
 	put_origin(out, (struct origin){}, synthesis->tracker->sample_type);
 	put_record_end(out, start);
 }
@@ -119,6 +121,31 @@ static bool add_maps(struct synthesis *synthesis, u32 pid, u32 tid)
 	return true;
 }
 
+static void add_namespaces(struct synthesis *synthesis, u32 pid, u32 tid)
+{
+	static const char *const names[NR_NAMESPACES] = {
+		[NET_NS_INDEX] = "net",	      [UTS_NS_INDEX] = "uts",	[IPC_NS_INDEX] = "ipc",
+		[PID_NS_INDEX] = "pid",	      [USER_NS_INDEX] = "user", [MNT_NS_INDEX] = "mnt",
+		[CGROUP_NS_INDEX] = "cgroup",
+	};
+	struct {
+		u32 pid;
+		u32 tid;
+		u64 count;
+		struct perf_ns_link_info links[NR_NAMESPACES];
+	} fields = { .pid = pid, .tid = tid, .count = NR_NAMESPACES };
+
+	for (size_t i = 0; i < NR_NAMESPACES; i++) {
+		AUTO_FREE char *path = xasprintf("/proc/%u/ns/%s", tid, names[i]);
+		struct stat status;
+
+		if (!stat(path, &status))
+			fields.links[i] =
+				(struct perf_ns_link_info){ status.st_dev, status.st_ino };
+	}
+	add_record(synthesis, PERF_RECORD_NAMESPACES, 0, &fields, sizeof(fields), NULL);
+}
+
 static void add_process(struct synthesis *synthesis, u32 pid)
 {
 	AUTO_VEC number_set tids = {};
@@ -129,9 +156,11 @@ static void add_process(struct synthesis *synthesis, u32 pid)
 
 		if (name)
 			synthesize_name(synthesis, pid, *tid, name);
+		if (name && synthesis->tracker->namespaces)
+			add_namespaces(synthesis, pid, *tid);
 	}
 	vec_for_each(tid, &tids)
-		if (add_maps(synthesis, pid, *tid))
+		if (synthesis->omits_maps || add_maps(synthesis, pid, *tid))
 			break;
 }
 
@@ -160,4 +189,21 @@ void synthesize_tasks(struct synthesis *synthesis, const struct target *target)
 	list_running_processes(target, &pids);
 	vec_for_each(pid, &pids)
 		add_process(synthesis, *pid);
+}
+
+/* A cgroup's id is the inode number of its folder. */
+void synthesize_cgroups(struct synthesis *synthesis)
+{
+	AUTO_FREE char *root = cgroup_root();
+	FTS *walk =
+		root ? fts_open((char *[]){ root, NULL }, FTS_PHYSICAL | FTS_NOCHDIR, NULL) : NULL;
+
+	if (!walk)
+		return;
+	for (const FTSENT *entry; (entry = fts_read(walk));)
+		if (entry->fts_info == FTS_D)
+			add_record(synthesis, PERF_RECORD_CGROUP, 0,
+				   &(u64){ entry->fts_statp->st_ino }, sizeof(u64),
+				   entry->fts_level ? entry->fts_path + strlen(root) : "/");
+	fts_close(walk);
 }

@@ -21,6 +21,7 @@ struct synthesis {
 	struct output records;
 	/* The attr of the event that reports names and maps, which the records imitate. */
 	const struct perf_event_attr *tracker;
+	bool omits_maps;
 	INTERN(struct file_identity) files;
 	VEC(struct build_id) build_id_of_file;
 };
@@ -35,6 +36,8 @@ void synthesize_map(struct synthesis *synthesis, u16 misc, struct mmap2_fields f
 void list_running_processes(const struct target *target, number_set *pids);
 /* The target's tasks, or every task if it names none. Those that have gone are passed over. */
 void synthesize_tasks(struct synthesis *synthesis, const struct target *target);
+/* Every cgroup that can be seen from here. */
+void synthesize_cgroups(struct synthesis *synthesis);
 /* Returns false if the kernel hides its addresses from this user. */
 bool synthesize_kernel(struct synthesis *synthesis);
 bool kernel_shows_addresses(void);

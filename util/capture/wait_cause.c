@@ -142,12 +142,16 @@ static bool watches_nothing(const char *name, const struct call *call)
 	return strstr(name, "select") && !(u32)call->arguments[0];
 }
 
-struct wait_cause call_cause(const struct call *call, const struct tasks *tasks, s32 pid)
+struct wait_cause call_cause(const struct call *call, const struct tasks *tasks, s32 pid,
+			     bool has_children)
 {
 	s64 number = call->number == SYS_restart_syscall ? restarted_call(call) : call->number;
 
 	if (number == SYS_futex)
 		return (struct wait_cause){ futex_kind(call, tasks, pid), call->arguments[0] };
+	/* This is how dash and zsh wait for theirs. */
+	if (number == SYS_rt_sigsuspend && has_children)
+		return (struct wait_cause){ WAIT_JOIN, 0 };
 	for (const struct known_call *known = calls; known < calls + ARRAY_SIZE(calls); known++) {
 		if (known->number != number)
 			continue;

@@ -24,4 +24,5 @@ struct wait_cause {
 s64 call_of_function(const char *name);
 /* Takes the arguments from a sample's user registers, which must be all the general ones. */
 void call_read_arguments(struct call *call, const struct registers *registers);
-struct wait_cause call_cause(const struct call *call, const struct tasks *tasks, s32 pid);
+struct wait_cause call_cause(const struct call *call, const struct tasks *tasks, s32 pid,
+			     bool has_children);

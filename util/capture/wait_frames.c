@@ -63,7 +63,7 @@ static size_t count_kernel_frames(struct chain chain)
 }
 
 struct wait_cause wait_frames_cause(struct wait_frames *known, struct tasks *tasks,
-				    const struct record *sample)
+				    const struct record *sample, bool has_children)
 {
 	const struct registers *registers = &sample->sample.extras.user_regs;
 	struct chain chain = sample->sample.chain;
@@ -81,7 +81,7 @@ struct wait_cause wait_frames_cause(struct wait_frames *known, struct tasks *tas
 		return (struct wait_cause){ innermost, 0 };
 	call_read_arguments(&call, registers);
 
-	struct wait_cause cause = call_cause(&call, tasks, sample->id.pid);
+	struct wait_cause cause = call_cause(&call, tasks, sample->id.pid, has_children);
 
 	cause.kind = cause.kind ?: innermost;
 	return cause;

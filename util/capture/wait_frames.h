@@ -20,6 +20,6 @@ struct wait_frames {
 void wait_frames_deinit(struct wait_frames *known);
 /* `sample` has a kernel chain and user registers. */
 struct wait_cause wait_frames_cause(struct wait_frames *known, struct tasks *tasks,
-				    const struct record *sample);
+				    const struct record *sample, bool has_children);
 /* How many of the innermost frames of a chain are the scheduler's own. */
 size_t wait_frames_in_scheduler(struct wait_frames *known, struct tasks *tasks, struct chain chain);

@@ -42,6 +42,7 @@ struct error *wait_plan_imply(struct capture_options *options)
 	if (options->cgroups.count > 1)
 		return error_usage("--off-cpu takes one cgroup for all events");
 	options->call_chains = options->sample_cpu = true;
+	options->unbroken_for = "--off-cpu";
 	/* Notes are timed in user space, where the kernel's default clock cannot be read. */
 	if (!options->use_clock)
 		options->clock = CLOCK_MONOTONIC;
@@ -173,7 +174,7 @@ static struct error *add_event(struct recording *recording, struct perf_event_at
 }
 
 static struct error *add_made_events(struct wait_plan *plan, const struct perf_event_attr *switches,
-				     struct recording *recording)
+				     bool sees_wakeups, struct recording *recording)
 {
 	const struct arch *arch = arch_find(host_machine(&(struct utsname){}));
 	struct perf_event_attr attr = {
@@ -193,7 +194,8 @@ static struct error *add_made_events(struct wait_plan *plan, const struct perf_e
 	};
 
 	TRY(add_event(recording, attr, BLOCKED_EVENT, &plan->blocked));
-	TRY(add_event(recording, attr, WAKER_EVENT, &plan->waker));
+	if (sees_wakeups)
+		TRY(add_event(recording, attr, WAKER_EVENT, &plan->waker));
 	attr.sample_type = SHARED_FIELDS | PERF_SAMPLE_RAW | STACK_FIELDS;
 	attr.sample_regs_user = UINT64_C(1) << arch->registers[arch->sp].sample_bit |
 				UINT64_C(1) << arch->registers[arch->pc].sample_bit;
@@ -206,10 +208,13 @@ struct error *wait_plan_describe(struct wait_plan *plan, const struct counters *
 {
 	const struct event_list *events = counters->events;
 	const struct perf_event_attr *switches = &events->items[plan->first_helper].attr;
+	bool sees_wakeups = false;
 
 	plan->follows_forks = !plan->is_cgroup && (plan->follows_forks || switches->inherit);
 	recording->events.items[0]->attr.context_switch = true;
-	TRY(add_made_events(plan, switches, recording));
+	for (size_t i = plan->first_helper; i < events->count; i++)
+		sees_wakeups |= events->items[i].cpu_wide_only;
+	TRY(add_made_events(plan, switches, sees_wakeups, recording));
 	for (size_t i = plan->first_helper; i < events->count; i++) {
 		const struct event *event = &events->items[i];
 

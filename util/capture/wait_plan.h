@@ -19,6 +19,10 @@ enum note_type {
 	NOTE_TICK,
 	/* Switch records may be missing from here until `other_ns`. */
 	NOTE_GAP,
+	/* Waits count from here on. */
+	NOTE_START,
+	/* A part of the recording ends here. */
+	NOTE_CUT,
 	NOTE_END,
 };
 
@@ -52,14 +56,15 @@ struct wait_plan {
 	struct tracepoint_field woken_tid;
 	/* The position in the event list of the first event that the user did not ask for. */
 	size_t first_helper;
-	/* From when no switch is missed, and from when waits count. */
+	/* From when no switch is missed, and from when waits count unless a note says. */
 	u64 enabled_ns;
 	u64 start_ns;
 
-	/* In the capture's recording. Those after `waker` stay out of the file, and may be NULL. */
+	/* In the capture's recording. Those from `notes` on stay out of the file. */
 	const struct recorded_event *blocked;
 	const struct recorded_event *waker;
 	const struct recorded_event *notes;
+	/* These may be NULL, as is `waker` without wakeups. */
 	const struct recorded_event *stacks;
 	const struct recorded_event *wakeups;
 	const struct recorded_event *futex_calls;
@@ -82,5 +87,5 @@ struct note note_of(const struct record *sample);
 /* `plan` may be NULL. */
 static inline bool event_is_hidden(const struct wait_plan *plan, const struct recorded_event *event)
 {
-	return plan && event && event->index > plan->waker->index;
+	return plan && event && event->index >= plan->notes->index;
 }

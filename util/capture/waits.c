@@ -27,6 +27,10 @@ struct waiter {
 	s32 tid;
 	enum presence presence;
 	u32 cpu;
+	/* For a main thread, as far as forks were seen: its process's parent, and its live
+	 * children. */
+	s32 parent_pid;
+	u32 children;
 	/* When the wait began, and how far it has been written. */
 	u64 begin_ns;
 	u64 written_ns;
@@ -47,6 +51,8 @@ struct waits {
 	VEC(struct waiter) waiters;
 	/* No switch record is missing from this time on. */
 	u64 trusted_ns;
+	/* Waits count from this time on. */
+	u64 start_ns;
 	bool ended;
 	struct output made;
 	size_t taken;
@@ -103,6 +109,13 @@ static struct waiter *find(struct waits *waits, s32 tid)
 	return known == NO_ID ? NULL : &waits->waiters.items[known];
 }
 
+static bool has_children(struct waits *waits, s32 pid)
+{
+	const struct waiter *main_thread = find(waits, pid);
+
+	return main_thread && main_thread->children;
+}
+
 struct made_sample {
 	const struct recorded_event *event;
 	struct sample_id id;
@@ -132,14 +145,24 @@ static void put_sample(struct waits *waits, struct made_sample sample, const cha
 	output_bytes(out, ips, count * sizeof(u64));
 	put_u64(out, sample.weight);
 	put_record_end(out, start);
-	if (!waits->totals.samples++)
-		waits->totals.first_sample_ns = sample.id.time_ns;
-	waits->totals.last_sample_ns = sample.id.time_ns;
+}
+
+void wait_sample_clip(u8 *sample, u64 start_ns)
+{
+	/* As put_sample lays them out, after the header. */
+	enum {
+		TIME_WORD = 4,
+		PERIOD_WORD = 7
+	};
+	unaligned_u64 *words = (unaligned_u64 *)sample;
+
+	words[PERIOD_WORD] =
+		MIN(words[PERIOD_WORD], words[TIME_WORD] - MIN(words[TIME_WORD], start_ns));
 }
 
 static void write_wait(struct waits *waits, struct waiter *waiter, u64 end_ns)
 {
-	u64 start_ns = MAX(waiter->written_ns, waits->plan->start_ns);
+	u64 start_ns = MAX(waiter->written_ns, waits->start_ns);
 	struct sample_id id = { waiter->pid, waiter->tid, end_ns, 0, waiter->cpu };
 
 	if (end_ns <= start_ns)
@@ -239,7 +262,8 @@ static void follow_stack(struct waits *waits, const struct record *sample)
 	if (waiter->presence == EXITED)
 		return;
 	waiter->presence = ON_CPU;
-	waiter->cause = wait_frames_cause(&waits->frames, waits->tasks, sample);
+	waiter->cause = wait_frames_cause(&waits->frames, waits->tasks, sample,
+					  has_children(waits, sample->id.pid));
 	unwind(waits, sample, &waiter->chain);
 }
 
@@ -260,7 +284,7 @@ static void write_waker(struct waits *waits, const struct waiter *woken,
 			const struct record *wakeup)
 {
 	const struct waiter *waker = find(waits, wakeup->id.tid);
-	u64 begin_ns = MAX(woken->begin_ns, waits->plan->start_ns);
+	u64 begin_ns = MAX(woken->begin_ns, waits->start_ns);
 
 	/* The thread that an interrupt finds on the CPU has no part in the wakeup. */
 	if (!waker || waker->presence == EXITED || wakeup->id.time_ns <= begin_ns ||
@@ -300,7 +324,8 @@ static void follow_blocked(struct waits *waits, const struct record *sample,
 	if (waiter->presence != OFF_CPU || waiter->begin_ns > note->other_ns ||
 	    waiter->chain.count || waiter->cause.kind == WAIT_CPU)
 		return;
-	waiter->cause = call_cause(&note->call, waits->tasks, sample->id.pid);
+	waiter->cause = call_cause(&note->call, waits->tasks, sample->id.pid,
+				   has_children(waits, sample->id.pid));
 	if (note->is_kernel_thread)
 		waiter->cause.kind = WAIT_CONDITION;
 	unwind(waits, sample, &waiter->chain);
@@ -318,6 +343,8 @@ static void follow_note(struct waits *waits, const struct record *sample)
 	write_open_waits(waits, sample->id.time_ns, note.type == NOTE_TICK ? SHORTEST_PIECE_NS : 0);
 	if (note.type == NOTE_GAP)
 		distrust_until(waits, note.other_ns);
+	if (note.type == NOTE_START)
+		waits->start_ns = sample->id.time_ns;
 	waits->ended = note.type == NOTE_END;
 }
 
@@ -339,8 +366,15 @@ static void follow_hidden(struct waits *waits, const struct record *sample)
 
 static void follow_fork(struct waits *waits, const struct record *fork)
 {
+	s32 parent_pid = fork->task.pid == fork->task.tid ? fork->task.parent_pid : 0;
+
+	if (parent_pid)
+		meet(waits, parent_pid, parent_pid)->children++;
+
 	struct waiter *child = meet(waits, fork->task.pid, fork->task.tid);
 
+	child->parent_pid = parent_pid;
+	child->children = 0;
 	reset(child, UNSEEN);
 	if (fork->id.time_ns < waits->trusted_ns)
 		return;
@@ -352,7 +386,11 @@ static void follow_fork(struct waits *waits, const struct record *fork)
 static void follow_exit(struct waits *waits, const struct task_record *exit)
 {
 	struct waiter *waiter = meet(waits, exit->pid, exit->tid);
+	struct waiter *parent = find(waits, waiter->parent_pid);
 
+	if (parent && parent->children)
+		parent->children--;
+	waiter->parent_pid = 0;
 	reset(waiter, EXITED);
 	free_chains(waiter);
 }
@@ -367,6 +405,7 @@ bool waits_follow(struct waits *waits, const struct record *record)
 	output_clear(&waits->made);
 	waits->taken = 0;
 	waits->trusted_ns = waits->trusted_ns ?: waits->plan->enabled_ns;
+	waits->start_ns = waits->start_ns ?: waits->plan->start_ns;
 	if (waits->ended)
 		return !is_hidden && !is_switch;
 	if (is_hidden) {
@@ -375,7 +414,7 @@ bool waits_follow(struct waits *waits, const struct record *record)
 	} else if (is_switch) {
 		if (id->tid > 0 && id->time_ns >= waits->trusted_ns)
 			follow_switch(waits, record);
-		return id->time_ns >= waits->plan->start_ns;
+		return id->time_ns >= waits->start_ns;
 	} else if (record->type == PERF_RECORD_FORK) {
 		follow_fork(waits, record);
 	} else if (record->type == PERF_RECORD_EXIT) {

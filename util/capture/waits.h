@@ -11,9 +11,6 @@
 struct waits;
 
 struct wait_totals {
-	u64 samples;
-	u64 first_sample_ns;
-	u64 last_sample_ns;
 	/* The switches out, and those among them that came with a sample of the stack. */
 	u64 switches;
 	u64 sampled_switches;
@@ -29,3 +26,6 @@ bool waits_follow(struct waits *waits, const struct record *record);
 /* Takes one of the samples that the last record gave. False when none is left. */
 bool waits_next(struct waits *waits, struct record *sample);
 const struct wait_totals *waits_totals(const struct waits *waits);
+
+/* Shortens a sample of BLOCKED_EVENT to what lies after a time. */
+void wait_sample_clip(u8 *sample, u64 start_ns);

@@ -95,6 +95,8 @@ struct event {
 	bool is_helper;
 	/* -F and -c do not apply to it. */
 	bool takes_every_hit;
+	/* The recorder drops its own samples of it. */
+	bool excludes_perf;
 	/* Counting passed it over, because the machine does not have it. */
 	bool unsupported;
 	enum tool_event tool;

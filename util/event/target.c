@@ -6,6 +6,8 @@
 #include <fcntl.h>
 #include <fts.h>
 #include <regex.h>
+#include <pwd.h>
+#include <sys/stat.h>
 
 #include "util/base/file.h"
 #include "util/base/text.h"
@@ -77,6 +79,34 @@ struct error *target_check(const struct target *target, const number_set *online
 	return check_tasks(&target->tids, "thread");
 }
 
+/* A process that its user may not trace, such as ssh-agent, has its files in /proc under root. */
+static bool is_owned_by(u32 pid, u64 uid)
+{
+	AUTO_FREE char *path = xasprintf("/proc/%u/status", pid);
+	struct stat status;
+
+	return !stat(path, &status) && status.st_uid == uid;
+}
+
+struct error *target_add_user(struct target *target, const char *user)
+{
+	const struct passwd *entry = getpwnam(user);
+	AUTO_VEC number_set pids = {};
+	u64 uid = entry ? entry->pw_uid : 0;
+
+	if (target_has_tasks(target))
+		return error_usage("give either -u or tasks by -p and -t, not both");
+	if (!entry && !isdigit((u8)*user))
+		return error_new("there is no user '%s'", user);
+	if (!entry)
+		TRY(error_context(parse_u64(user, UINT32_MAX, &uid), "-u"));
+	proc_list_processes(&pids);
+	vec_for_each(pid, &pids)
+		if (*pid != (u32)getpid() && is_owned_by(*pid, uid))
+			number_set_add(&target->pids, *pid);
+	return target->pids.count ? NULL : error_new("user %s has no processes", user);
+}
+
 void target_list_threads(const struct target *target, number_set *tids)
 {
 	vec_for_each(pid, &target->pids)
@@ -93,10 +123,14 @@ struct error *cpus_online(number_set *cpus)
 	return parse_cpu_list(list, cpus);
 }
 
+char *cgroup_root(void)
+{
+	return mount_point_of("cgroup", "perf_event") ?: mount_point_of("cgroup2", NULL);
+}
+
 struct error *cgroup_open(const char *name, int *fd)
 {
-	AUTO_FREE char *root =
-		mount_point_of("cgroup", "perf_event") ?: mount_point_of("cgroup2", NULL);
+	AUTO_FREE char *root = cgroup_root();
 
 	if (!root)
 		return error_new("no cgroup file system with the perf_event controller is mounted");

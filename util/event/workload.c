@@ -133,19 +133,35 @@ void workload_deinit(struct workload *workload)
 		    workload->pid);
 }
 
-struct error *workload_catch_signals(int *signal_fd)
+static sigset_t block_ending_signals(int other)
 {
 	struct sigaction hangup;
 	sigset_t caught;
 
 	sigemptyset(&caught);
 	sigaddset(&caught, SIGCHLD);
+	if (other)
+		sigaddset(&caught, other);
 	sigaddset(&caught, SIGINT);
 	sigaddset(&caught, SIGTERM);
 	/* Blocking it would undo nohup. */
 	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN)
 		sigaddset(&caught, SIGHUP);
 	sigprocmask(SIG_BLOCK, &caught, NULL);
+	return caught;
+}
+
+void workload_catch_also(int signal_fd, int other)
+{
+	sigset_t caught = block_ending_signals(other);
+
+	signalfd(signal_fd, &caught, 0);
+}
+
+struct error *workload_catch_signals(int *signal_fd)
+{
+	sigset_t caught = block_ending_signals(0);
+
 	*signal_fd = signalfd(-1, &caught, SFD_CLOEXEC | SFD_NONBLOCK);
 	return *signal_fd < 0 ? error_errno(errno, "cannot catch signals") : NULL;
 }

@@ -49,3 +49,5 @@ void workload_deinit(struct workload *workload);
 
 /* Blocks SIGCHLD and the signals that end a measurement, and gives a signalfd for them. */
 MUST_CHECK struct error *workload_catch_signals(int *signal_fd);
+/* Adds one other signal to those. */
+void workload_catch_also(int signal_fd, int other);

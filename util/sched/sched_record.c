@@ -21,15 +21,16 @@ struct error *sched_record_configure(struct capture_options *options)
 	number_set online = {};
 	size_t first = options->events.count;
 
-	if (target_has_tasks(&options->target) || options->cgroups.count)
+	if (target_has_tasks(&options->target) || options->cgroups.count || options->user)
 		return error_usage("a task's waits show only in a recording of whole CPUs; leave "
-				   "out -p, -t and -G, and "
+				   "out -p, -t, -u and -G, and "
 				   "choose tasks afterwards, as in 'perf sched latency --pid PID'");
 	TRY(event_list_parse(&options->events, EVENTS));
 	for (size_t i = first; i < options->events.count; i++)
 		options->events.items[i].takes_every_hit = true;
 	/* The kernel does not trace a ring's wakeup, nor the run time that it charges meanwhile. */
 	options->wakes_seldom = true;
+	options->unbroken_for = "sched record";
 	options->target.all_cpus = !options->target.cpus.count;
 	TRY(cpus_online(&online));
 	options->default_ring_size = RING_SIZE;
