@@ -13,7 +13,7 @@ record() { "$PERF" record -o data "$@"; }
 	run -1 record -u "$uid" true
 	assert_contains "$output" "has no processes"
 	cp "$SPINNERS" "$TEST_DIR/copies/"
-	setpriv --reuid "$uid" "$TEST_DIR/copies/spinners" 2 60000 3>&- &
+	setpriv --reuid "$uid" "$TEST_DIR/copies/spinners" 1 60000 3>&- &
 	wait_until grep -qx spinners "/proc/$!/comm"
 	record -g "${CLOCK[@]}" -u "$uid" "$SPLIT" 300
 	assert_equal "$("$PERF" script -F pid -G -i data | sort -u | xargs)" $!

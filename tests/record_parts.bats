@@ -18,7 +18,7 @@ all_samples() {
 
 @test "each part stands alone, with whole stacks and its own names, and no sample is lost" {
 	cp "$SPINNERS" spinners
-	run -0 "$PERF" record -g -z "${CLOCK[@]}" --switch-output=300ms -o data sh -c './spinners 2 600; :'
+	run -0 "$PERF" record -g -z "${CLOCK[@]}" --switch-output=300ms -o data sh -c './spinners 1 900; :'
 	rm spinners
 	assert_matches "$output" '^\[ perf record: Captured and wrote .* data\.<timestamp> '
 	assert_equal "$(all_samples)" "$(claimed "$output")"

@@ -1,4 +1,3 @@
-#include <ctype.h>
 #include <zstd.h>
 
 #include "util/base/text.h"
@@ -32,10 +31,11 @@ static struct error *set_switch_output(void *field, const char *arg)
 		return error_usage("'%s' is not signal, a size such as 10M or a time such as 30s",
 				   arg);
 
-	bool is_time = !strcmp(unit, "m") || !strchr("bkmgt", tolower((u8)*unit)) ||
-		       !strcasecmp(unit, "ms");
+	struct error *as_size = parse_size(text, &(u64){ 0 });
+	bool is_time = as_size || !strcmp(unit, "m");
 	u64 *limit = is_time ? &options->capture.part_ns : &options->part_size;
 
+	error_free(as_size);
 	TRY(is_time ? parse_duration(text, NSEC_PER_SEC, limit) : parse_size(text, limit));
 	if (is_time && *limit < SHORTEST_PART_NS)
 		return error_usage("a file must last at least 100ms");

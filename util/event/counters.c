@@ -189,7 +189,7 @@ static bool weaken(struct event *event, const struct event *asked, int errnum, s
 		attr->precise_ip--;
 	} else if ((absent || errnum == EINVAL) && use_raw_code(event, asked, arena)) {
 		return true;
-	} else if (absent && attr->sample_period && asked->attr.type == PERF_TYPE_HARDWARE &&
+	} else if (absent && attr->sample_id_all && asked->attr.type == PERF_TYPE_HARDWARE &&
 		   event_is(event, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES) &&
 		   !(attr->sample_type & PERF_SAMPLE_BRANCH_STACK) &&
 		   (errnum != EOPNOTSUPP || !attr->precise_ip)) {
