@@ -39,6 +39,10 @@ static const struct option_spec option_table[] = {
 	OPT_VALUE(0, "percent-limit", "percent", min_percent,
 		  "leave out functions below this percentage"),
 	OPT_VERBOSE,
+	OPT_UNSUPPORTED("-D --dump-raw-trace -k --vmlinux -l --print-line -m --modules -P "
+			"--full-paths -q --quiet --asm-raw --demangle-kernel --group --gtk "
+			"--ignore-vmlinux --itrace --objdump --percent-type --prefix-strip "
+			"--skip-missing --stdio-color --stdio2"),
 	{},
 };
 

@@ -14,6 +14,7 @@ static const struct option_spec option_table[] = {
 	OPT_GROUP(session.reader, reader_option_table),
 	OPT_FLAG('H', "with-hits", with_hits, "list only the objects that samples fell in"),
 	OPT_FLAG('k', "kernel", kernel, "show the build-id of the running kernel"),
+	OPT_UNSUPPORTED("-m --kernel-maps -v --verbose"),
 	{},
 };
 

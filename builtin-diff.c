@@ -37,6 +37,9 @@ static const struct option_spec option_table[] = {
 		 "also write a differential flame graph, as .html or .svg"),
 	OPT_GROUP(input, sample_option_table),
 	OPT_VERBOSE,
+	OPT_UNSUPPORTED("-b --baseline-only --compute -D --dump-raw-trace -F --formula -m "
+			"--modules --order -p --period -q --quiet -s --sort -t "
+			"--field-separator --cycles-hist --percentage --stream"),
 	{},
 };
 

@@ -16,6 +16,9 @@ static const struct option_spec option_table[] = {
 	OPT_GROUP(inject.session, session_option_table),
 	OPT_VALUE('o', "output", "file", inject.output, "where to write the new recording"),
 	OPT_VERBOSE,
+	OPT_UNSUPPORTED("-b --build-ids -k --vmlinux -s --sched-stat --buildid-all --guest-data "
+			"--guestmount --ignore-vmlinux --itrace --known-build-ids --strip "
+			"--vm-time-correlation"),
 	{},
 };
 

@@ -19,6 +19,7 @@ static const struct option_spec option_table[] = {
 	OPT_VALUE(0, "unit", "pmu", query.pmu, "list only the events of this PMU"),
 	OPT_FLAG('j', "json", json, "print JSON"),
 	OPT_FLAG(0, "raw-dump", names_only, "print only the names, on one line"),
+	OPT_UNSUPPORTED("--cputype --debug --deprecated"),
 	{},
 };
 

@@ -81,6 +81,7 @@ static const struct option_spec timehist_table[] = {
 	OPT_VALUE('t', NULL, "tid,...", filter.tids, "the same as --tid"),
 	OPT_DUMP,
 	OPT_VERBOSE,
+	OPT_UNSUPPORTED("-k --vmlinux"),
 	{},
 };
 

@@ -56,6 +56,15 @@ static const struct option_spec option_table[] = {
 	OPT_VALUE(0, "symbols", "symbol,...", filter.symbols, "only samples in these symbols"),
 	OPT_GROUP(live.symbols, symbol_option_table),
 	OPT_VERBOSE,
+	OPT_UNSUPPORTED("-b --branch-any -D --dump-symtab -f --count-filter -j --branch-filter "
+			"-k --vmlinux -M --disassembler-style -r --realtime -u --uid -w "
+			"--column-widths --all-cgroups --asm-raw --demangle-kernel --fields "
+			"--force --group --group-sort-idx --hierarchy --ignore-callees "
+			"--ignore-vmlinux --max-stack --namespaces --no-bpf-event "
+			"--num-thread-synthesize --objdump --overwrite --percentage --prefix "
+			"--prefix-strip --proc-map-timeout --raw-trace --show-on-off-events "
+			"--show-total-period --source --stitch-lbr --switch-off --switch-on "
+			"--sym-annotate"),
 	{},
 };
 

@@ -75,6 +75,12 @@ static struct error *run_paged(builtin *run, char **argv)
 	return pager_finish(&pager, run(argv));
 }
 
+static const char *const only_in_linux_perf[] = {
+	"archive", "buildid-cache", "c2c",	"config", "daemon",    "data",
+	"ftrace",  "iostat",	    "kallsyms", "kmem",	  "kvm",       "kwork",
+	"lock",	   "mem",	    "probe",	"test",	  "timechart", "trace",
+};
+
 static struct error *run_command(char **argv)
 {
 	const char *name = argv[0];
@@ -92,6 +98,9 @@ static struct error *run_command(char **argv)
 						 : commands[i].run(argv);
 		nearest_offer(&nearest, commands[i].name);
 	}
+	for (size_t i = 0; i < ARRAY_SIZE(only_in_linux_perf); i++)
+		if (!strcmp(name, only_in_linux_perf[i]))
+			return error_new("Linux perf's command '%s' is not supported", name);
 
 	AUTO_FREE char *suggestion = nearest_suggestion(&nearest, "");
 

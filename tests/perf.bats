@@ -70,6 +70,8 @@ all_help() {
 	assert_equal "$output" ""
 	run -1 "$PERF" help verison
 	assert_contains "$output" "did you mean 'version'?"
+	run -1 "$PERF" trace
+	assert_contains "$output" "Linux perf's command 'trace' is not supported"
 	run -1 "$PERF" xyzzy
 	assert_contains "$output" "see 'perf help'"
 }
@@ -85,6 +87,23 @@ all_help() {
 	for option in --itrace --itrace=i1 --no-xed -L; do
 		run -129 "$PERF" script "$option"
 		assert_contains "$output" "Linux perf's ${option%=*} is not supported"
+	done
+}
+
+@test "each option of Debian's perf is ours too, or is refused by name" {
+	need_reference
+	options() { "$@" -h 2>&1 | grep -oE -- '^ {4,8}(-[A-Za-z](, )?)?(--(\[no-\])?[a-zA-Z0-9_-]*)?' | tr , ' '; }
+	# Other spellings, which the help leaves out.
+	hidden=" --CPU --dump-unsorted-raw-trace "
+	for command in annotate buildid-list diff evlist inject list report script stat top \
+		"sched "{latency,map,replay,timehist}; do
+		read -ra words <<<"$command"
+		ours=" $(options "$PERF" "${words[@]}" | xargs -n1 | sed -E 's/^--\[?no-\]?/--/' | xargs) "
+		for option in $(options "$REFERENCE" "${words[@]}"); do
+			[[ $ours$hidden != *" ${option/#--no-/--} "* ]] || continue
+			assert_contains "$command: $("$PERF" "${words[@]}" "$option" --stop-here 2>&1)" \
+				"Linux perf's $option is not supported"
+		done
 	done
 }
 
