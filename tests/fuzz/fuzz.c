@@ -16,9 +16,9 @@
 #include "util/base/vec.h"
 
 /* The linker's --wrap sends the product's calls to `ours`. */
-#define WRAP(function, ours, real)                          \
-	typeof(function) ours __asm__("__wrap_" #function); \
-	typeof(function) real __asm__("__real_" #function)
+#define WRAP(function, ours, real)                           \
+	typeof(function)(ours) __asm__("__wrap_" #function); \
+	typeof(function)(real) __asm__("__real_" #function)
 
 WRAP(open, confined_open, real_open);
 WRAP(stat, confined_stat, real_stat);

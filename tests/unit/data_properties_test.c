@@ -7,7 +7,7 @@
 #include "util/data/reader.h"
 #include "util/data/writer.h"
 
-#define DEFAULT_SEED 1
+#define DEFAULT_SEED "1"
 #define EVENTS 3
 #define MAX_RINGS 5
 
@@ -35,7 +35,8 @@ static u64 below(void *chance, u64 limit)
 
 static int by_time_then_offset(const void *left, const void *right)
 {
-	const struct written *a = left, *b = right;
+	const struct written *a = left;
+	const struct written *b = right;
 
 	return COMPARE(a->time_ns, b->time_ns) ?: COMPARE(a->offset, b->offset);
 }
@@ -94,7 +95,9 @@ static void write_trial(struct trial *trial, void *chance, u32 form, u64 scale)
 	struct destination destination = { .name = "test", .fd = trial->fd, .is_stream = form & 1 };
 	CLEANUP(recording_deinit) struct recording recording = {};
 	CLEANUP(writer_deinit) struct writer writer;
-	u64 floor_ns = 1, previous_ns = 1, newest_ns = 1;
+	u64 floor_ns = 1;
+	u64 previous_ns = 1;
+	u64 newest_ns = 1;
 
 	add_events(trial, chance, &recording);
 	writer_init(&writer, &destination, form & 2);
@@ -255,7 +258,7 @@ static void the_merge_is_a_stable_sort(void **chance)
 /* Each test starts from the seed, so that it fails in the same way by itself. */
 static int seed_chance(void **chance)
 {
-	unsigned long seed = getenv("SEED") ? strtoul(getenv("SEED"), NULL, 0) : DEFAULT_SEED;
+	unsigned long seed = strtoul(getenv("SEED") ?: DEFAULT_SEED, NULL, 0);
 
 	print_message("SEED=%lu\n", seed);
 	*chance = xmemdup((unsigned short[]){ 0x330e, (u16)seed, (u16)(seed >> 16) },

@@ -189,7 +189,7 @@ static struct tep_event *parse_fields_only(struct tracepoints *tracepoints,
 		tracepoints, format->system, cursor_over(text.start, output_size(&text), false));
 
 	if (parsed)
-		parsed->flags |= TEP_EVENT_FL_FAILED;
+		parsed->flags |= (int)TEP_EVENT_FL_FAILED;
 	return parsed;
 }
 
