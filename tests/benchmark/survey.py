@@ -18,7 +18,7 @@ OF_SAMPLES: dict[str, tuple[str, str | None]] = {
     "hits": ("buildid-list --with-hits", None),
     "annotate": ("annotate --stdio", None),
     "diff": ("diff {} {}", None),
-    "inject": ("inject --embed -o scratch.data", "inject --build-ids -o scratch.data"),
+    "inject": ("inject --embed -o scratch.data", "script"),
     "flamegraph": ("flamegraph -o -", "script"),
     "folded": ("export --format folded", "script"),
     "pprof": ("export --format pprof", "script"),

@@ -9,6 +9,17 @@
 #define PART_SIZE 32768
 /* Each record's size leads to the next, so without this the loop waits on memory at every step. */
 #define PREFETCH_DISTANCE 2048
+#define CACHE_LINE_SIZE ((size_t)64)
+
+/* It is quicker to fetch all that lies between two headers than to wait for the second. */
+static ALWAYS_INLINE void prefetch_ahead(const u8 *bytes, size_t size)
+{
+	__builtin_prefetch(bytes + PREFETCH_DISTANCE);
+	if (size <= 2 * CACHE_LINE_SIZE || size >= PREFETCH_DISTANCE)
+		return;
+	for (size_t at = CACHE_LINE_SIZE; at < size; at += CACHE_LINE_SIZE)
+		__builtin_prefetch(bytes + PREFETCH_DISTANCE + at);
+}
 
 static bool orders_by_time(const struct queue *queue)
 {
@@ -66,7 +77,7 @@ static NOINLINE void add_run_of_samples(struct queue *queue)
 	while (event && to < to_end && (size_t)(end - at) >= id_offset + sizeof(u64)) {
 		size_t size = raw_record_size(at, false);
 
-		__builtin_prefetch(at + PREFETCH_DISTANCE);
+		prefetch_ahead(at, size);
 		if (UNLIKELY(raw_record_type(at, false) != PERF_RECORD_SAMPLE ||
 			     size > (size_t)(end - at)))
 			break;
@@ -103,7 +114,7 @@ static struct error *read_round(struct queue *queue, bool to_sample)
 			queue->ended = true;
 			return NULL;
 		}
-		__builtin_prefetch(bytes + PREFETCH_DISTANCE);
+		prefetch_ahead(bytes, raw_record_size(bytes, stream->swap));
 
 		u32 type = raw_record_type(bytes, stream->swap);
 

@@ -28,7 +28,8 @@ static const char *key_of(const struct object *object, char text[BUILD_ID_TEXT_S
 	return spec->build_id.size ? build_id_format(&spec->build_id, text) : spec->path;
 }
 
-static void mark_address(struct id_list *list, u32 cpumode, u64 runtime_addr)
+/* Returns the map that holds it, or NULL. */
+static const struct map *mark_address(struct id_list *list, u32 cpumode, u64 runtime_addr)
 {
 	struct session *session = list->session;
 	const struct map *map = address_space_find(
@@ -37,9 +38,10 @@ static void mark_address(struct id_list *list, u32 cpumode, u64 runtime_addr)
 	char text[BUILD_ID_TEXT_SIZE];
 
 	if (!is_hit || *is_hit)
-		return;
+		return map;
 	*is_hit = true;
 	strings_intern(&list->hit_keys, key_of(map->object, text));
+	return map;
 }
 
 static void mark_sample(struct id_list *list, const struct record *record)
@@ -49,11 +51,20 @@ static void mark_sample(struct id_list *list, const struct record *record)
 	u32 cpumode = PERF_RECORD_MISC_USER;
 
 	mark_address(list, record_cpumode(record), record->sample.ip);
-	for (size_t i = 0; i < chain.count; i++) {
-		if (chain_is_marker(chain.ips[i]))
-			cpumode = chain_marker_cpumode(chain.ips[i]);
-		else
-			mark_address(list, cpumode, chain.ips[i]);
+	for (size_t i = 0; i < chain.count;) {
+		if (chain_is_marker(chain.ips[i])) {
+			cpumode = chain_marker_cpumode(chain.ips[i++]);
+			continue;
+		}
+
+		const struct map *map = mark_address(list, cpumode, chain.ips[i++]);
+		u64 start = map ? map->start : 0;
+		u64 size = map ? MIN(map->end, (u64)PERF_CONTEXT_MAX) -
+					   MIN(start, (u64)PERF_CONTEXT_MAX)
+			       : 0;
+
+		while (i < chain.count && chain.ips[i] - start < size)
+			i++;
 	}
 }
 
