@@ -98,7 +98,7 @@ all_help() {
 	for command in annotate buildid-list diff evlist inject list report script stat top \
 		"sched "{latency,map,replay,timehist}; do
 		read -ra words <<<"$command"
-		ours=" $(options "$PERF" "${words[@]}" | xargs -n1 | sed -E 's/^--\[?no-\]?/--/' | xargs) "
+		ours=" $(options "$PERF" "${words[@]}" | sed -E 's/--\[?no-\]?/--/' | tr '\n' ' ') "
 		for option in $(options "$REFERENCE" "${words[@]}"); do
 			[[ $ours$hidden != *" ${option/#--no-/--} "* ]] || continue
 			assert_contains "$command: $("$PERF" "${words[@]}" "$option" --stop-here 2>&1)" \
