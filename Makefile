@@ -70,7 +70,6 @@ $(BUILD)/libperf.a: $(call objects,$(LIBRARY_SOURCES) $(PPROF).c)
 SETTINGS = '$(subst ','\'',$(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS))'
 $(BUILD)/settings build/workloads/settings: FORCE
 	@mkdir -p $(@D)
-	@[ -e $@ ] || { echo $(SETTINGS) >$@ && touch -d @1 $@; }
 	@echo $(SETTINGS) | cmp -s - $@ || echo $(SETTINGS) >$@
 
 $(BUILD)/%.o: %.c $(BUILD)/settings | name-missing-packages

@@ -23,7 +23,7 @@ arm64: $(ARM64)/libraries
 check-arm64: arm64
 	@scripts/packages install check
 	@$(MAKE) $(SUBMAKE_FLAGS) workloads $(ARM64)/perf.qemu $(filter %.qemu,$(ARM64_TESTS))
-	@PERF='$(CURDIR)/$(ARM64)/perf.qemu' PERF_EMULATED=1 tests/run $(ARM64_TESTS)
+	@PERF='$(CURDIR)/$(ARM64)/perf.qemu' PERF_MACHINE=aarch64 tests/run $(ARM64_TESTS)
 
 # Fetches again only when the list of libraries changes.
 $(ARM64)/libraries: FORCE

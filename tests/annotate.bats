@@ -6,7 +6,7 @@ load helpers
 # The program is mapped at 0x10000. Its labels give the addresses of instructions.
 # shellcheck disable=SC2016 # The dollar signs are the assembler's.
 compile() {
-	[[ $(uname -m) == x86_64 ]] || skip "needs x86-64"
+	[[ $PERF_MACHINE == x86_64 ]] || skip "needs x86-64"
 	# shellcheck disable=SC2016 # The dollar is the assembler's.
 	printf '%b\n' '\t.globl main' '\t.type main, @function' 'main:' \
 		'\tmov $9, %ebx' '.Lloop:' '\tcall helper' '\tcall getpid@PLT' \
@@ -51,6 +51,42 @@ hex() { printf %x $((MAIN + $1)); }
 	assert_matches "$output" "│ +call +[0-9a-f]+ <getpid@plt>$"
 	assert_matches "$output" "│ +call .* <getuid@got>$"
 	assert_matches "$output" "└─ +jne +$(hex 5) <main\+0x5>$"
+}
+
+@test "on arm64, branches have arrows, and calls and address loads have none" {
+	[[ $PERF_MACHINE == aarch64 ]] || skip "needs arm64"
+	need_program clang
+	need_program ld.lld
+	clang --target=aarch64-linux -fuse-ld=lld -nostdlib -shared -Wl,-z,separate-code -o demo \
+		-x assembler - <<-'END'
+			.type main, %function
+			main: mov w19, #9
+			1: bl helper
+			bl getpid
+			adr x0, 2f
+			subs w19, w19, #1
+			b.ne 1b
+			2: ret
+			.size main, .-main
+			.type helper, %function
+			helper: ret
+			.size helper, .-helper
+		END
+	MAIN=$((0x$(nm demo | awk '$3 == "main" { print $1 }')))
+	mkdata <<-END
+		event cycles
+		default pid=10 period=10
+		mmap2 start=0x100000 size=0x40000 path=$PWD/demo
+		sample ip=$((0x100000 + MAIN + 16)) repeat=3
+		sample ip=$((0x100000 + MAIN))
+	END
+	run -0 "$PERF" annotate --stdio main
+	assert_matches "$output" "^ +25.00 : +$(hex 0): +mov +w19, #0x9"
+	assert_matches "$output" "$(hex 4): ┌> +bl +$(hex 28) <helper>$"
+	assert_matches "$output" "$(hex 8): │ +bl +[0-9a-f]+ <getpid@plt>$"
+	assert_matches "$output" "^ +75.00 : +$(hex 16): │ +subs +w19, w19, #0x1$"
+	assert_matches "$output" "└─ +b.ne +$(hex 4) <main\+0x4>"
+	assert_matches "$output" "$(hex 24): +ret$"
 }
 
 @test "a recording with stored names gives the same listing" {
@@ -158,6 +194,7 @@ hex() { printf %x $((MAIN + $1)); }
 }
 
 @test "a running program's samples fall on the lines of its loop" {
+	need_native
 	"$PERF" record -q "$WORKLOADS/split" 200
 	run -0 "$PERF" annotate heavy
 	assert_contains "$output" "spin (inlined)"

@@ -125,6 +125,7 @@ alarms() {
 }
 
 @test "binaries with different file names are compared" {
+	need_native
 	for name in before after; do
 		cp "$WORKLOADS/mixture" "$name"
 		"$PERF" record -q -e cpu-clock:u -o "$name.data" "./$name" 200 0

@@ -123,6 +123,7 @@ speedscope_folder() { echo "$(dirname "$(realpath "$(command -v speedscope)")")/
 }
 
 @test "pprof carries lines, inline frames, mappings and build-ids" {
+	need_native
 	need_program go
 	"$PERF" record -q -g -e cpu-clock "$WORKLOADS/split" 200
 	"$PERF" export --format pprof -o out.pb.gz

@@ -84,6 +84,7 @@ spin (30, 75.00%) b (30, 75.00%) main (30, 75.00%)"
 }
 
 @test "a command is recorded first, and its status kept" {
+	need_native
 	run -3 "$PERF" flamegraph -o out.svg -e cpu-clock -F 2000 -- \
 		sh -c "$WORKLOADS/split 200; exit 3"
 	assert_matches "$(boxes out.svg)" '^main \([0-9]+ ns, (9[0-9]|100)\.'

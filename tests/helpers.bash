@@ -9,6 +9,8 @@ ROOT=$(cd "${BASH_SOURCE[0]%/*}/.." && pwd)
 export PERF=${PERF:-$ROOT/perf}
 export REFERENCE=/usr/bin/perf
 export WORKLOADS=$ROOT/build/workloads
+# What $PERF was built for. It is not the host's under qemu-user.
+export PERF_MACHINE=${PERF_MACHINE:-$HOSTTYPE}
 export ORDINARY_USER=nobody
 # rustup looks for its toolchains under HOME, which each test replaces.
 export RUSTUP_HOME=${RUSTUP_HOME:-$HOME/.rustup}
@@ -52,6 +54,7 @@ as_user() {
 
 need_root() { is_root || skip "needs root"; }
 need_program() { command -v "$1" >/dev/null || skip "needs $1"; }
+need_native() { [[ $PERF_MACHINE == "$HOSTTYPE" ]] || skip "needs to run without an emulator"; }
 need_reference() { "$REFERENCE" version &>/dev/null || skip "needs Debian's linux-perf"; }
 
 has_pmu() { compgen -G '/sys/bus/event_source/devices/@(cpu|cpu_core|armv*)' >/dev/null; }

@@ -17,6 +17,8 @@ setup_file() {
 field() { dpkg-deb --field "$BATS_FILE_TMPDIR"/*.deb "$1"; }
 files() { (cd "$1" && find . ! -type d | cut -c2- | sort); }
 
+with_completion() { bash -c ". /usr/share/bash-completion/bash_completion; $1"; }
+
 # assert_profiles PROGRAM
 assert_profiles() {
 	"$1" record -q -g -e cpu-clock "$WORKLOADS/split" 300
@@ -98,9 +100,9 @@ assert_profiles() {
 @test "the package's manual and completion answer to its own name" {
 	need_program man
 	assert_contains "$(man -M "$UNPACKED/usr/share/man" fastperf record)" PERF-RECORD
-	# shellcheck disable=SC2016 # for the inner shell
-	assert_matches "$(bash -c '. "$1"; complete -p' - \
-		"$UNPACKED/usr/share/bash-completion/completions/fastperf")" ' fastperf$'
+	XDG_DATA_DIRS=$UNPACKED/usr/share run -0 with_completion \
+		'_completion_loader fastperf; complete -p fastperf'
+	assert_contains "$output" _perf_complete
 	assert_equal "$(head -1 "$UNPACKED/usr/share/zsh/vendor-completions/_fastperf")" \
 		"#compdef fastperf"
 }
@@ -111,9 +113,10 @@ assert_profiles() {
 	need_program man
 	need_program zsh
 	sed "s|/usr/lib/fastperf|$ours|g" "$ours/enable" >enable
-	run -0 bash -c '. ./enable; command -v perf; man -w perf record; complete -p perf'
+	run -0 with_completion '. ./enable; command -v perf; man -w perf record; complete -p perf'
 	assert_equal "${lines[0]}" "$ours/bin/perf"
 	assert_equal "${lines[1]}" "$ours/share/man/man1/perf-record.1.gz"
+	assert_contains "${lines[2]}" _perf_complete
 	# shellcheck disable=SC2016 # for the inner shell
 	run -0 zsh -fc 'autoload compinit; compinit -uD; . ./enable
 		autoload +X $_comps[perf]; whence -v perf $_comps[perf]'
@@ -130,5 +133,5 @@ assert_profiles() {
 	assert_lacks "$(compile CC=gcc)" log.c
 	compile CC=clang
 	assert_contains "$(readelf -p .comment "$object")" clang
-	assert_contains "$(compile CC=clang CFLAGS=-O0)" log.c
+	assert_contains "$(compile CC=clang CPPFLAGS=-DOTHER)" log.c
 }

@@ -208,6 +208,7 @@ many() {
 }
 
 @test "a build's long step and its sleep are named" {
+	need_native
 	need_program make
 	cat >Makefile <<'END'
 all: short long

@@ -107,6 +107,7 @@ browse() {
 }
 
 @test "annotation opens from the table and from perf annotate" {
+	need_native
 	"$PERF" record -q "$WORKLOADS/split" 100
 	show "$PERF" report
 	see 'Symbol\|[^|]* heavy'
@@ -122,6 +123,7 @@ browse() {
 }
 
 @test "merged recordings are annotated, and show the first header" {
+	need_native
 	"$PERF" record -q "$WORKLOADS/split" 100
 	cp perf.data copy.data
 	show "$PERF" report -i perf.data -i copy.data
@@ -209,6 +211,7 @@ browse() {
 }
 
 @test "a command line is shortened to its column, and keeps its file" {
+	need_native
 	# shellcheck disable=SC2016
 	echo 'i=0; while [ $i -lt 60000 ]; do i=$((i + 1)); done' >spin
 	"$PERF" record -q -e cpu-clock --cmdlines -o perf.data sh spin --option-{10..40} long.c -g

@@ -148,6 +148,7 @@ arm64() {
 }
 
 @test "a frame record that was worked out from the code must fit its caller" {
+	[[ $PERF_MACHINE == x86_64 ]] || skip "needs the x86-64 disassembler"
 	assemble x86_64-linux <<-'END'
 		.macro function name, body:vararg
 		.globl \name; .type \name, @function; .size \name, 32; .balign 32; \name:
