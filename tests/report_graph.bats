@@ -193,6 +193,7 @@ paths() {
 }
 
 @test "inlined functions have frames and children, and lines have rows" {
+	need_native
 	cat >inlined.c <<-'END'
 		static volatile long sink;
 		static inline __attribute__((always_inline)) void inner(void)

@@ -111,6 +111,7 @@ embed() { "$PERF" inject --embed -i perf.data -o stored && mv stored perf.data; 
 }
 
 @test "C++ with inline frames reads the same after a rebuild, mangled or not" {
+	need_native
 	need_program g++
 	cat >demo.cc <<-'END'
 		#include <map>
@@ -161,6 +162,7 @@ embed() { "$PERF" inject --embed -i perf.data -o stored && mv stored perf.data; 
 }
 
 @test "a file that is overwritten in place while it is pinned gives no wrong names" {
+	need_native
 	cp "$WORKLOADS/split" demo
 	build_program other
 	"$PERF" record -e cpu-clock sh -c './demo 100; cat other >demo; truncate -s 5000 demo'
