@@ -63,6 +63,7 @@ static const struct option_spec why_table[] = {
 
 static const struct option_spec timehist_table[] = {
 	OPT_GROUP(session, session_option_table),
+	OPT_GROUP(session.symbols, vmlinux_option_table),
 	OPT_FLAG('s', "summary", timehist.summary_only, "show only a summary of tasks and CPUs"),
 	OPT_FLAG('S', "with-summary", timehist.with_summary, "show that summary at the end"),
 	OPT_FLAG('I', "idle-hist", timehist.only_idle, "show only switches to and from idle"),

@@ -201,7 +201,19 @@ Total scheduling time (msec): 40.000 (x 2)"
 	assert_equal "$("$PERF" sched map --color-pids 99)" "$("$PERF" sched map)"
 }
 
+@test "timehist -k names the kernel's frames" {
+	cc -nostdlib -static -Wl,-e,_text -o image \
+		-x assembler - <<<'.globl _text; _text: .skip 256; do_nanosleep: .skip 16'
+	{
+		events | sed '1s/$/ sample=ip,tid,time,cpu,period,raw,callchain/'
+		echo "mmap kernel pid=-1 start=0xffffffff92000000 size=0x1000 offset=0xffffffff92000000 path=[kernel.kallsyms]_text"
+		switch 1000 0 1 S 2 chain=kernel,0xffffffff92000104
+	} | mkdata
+	assert_matches "$("$PERF" sched timehist -k image)" 'victim\[1\] .* do_nanosleep$'
+}
+
 @test "-D shows the records" {
 	assert_equal "$("$PERF" sched -D latency)" "$("$PERF" report -D)"
 	assert_equal "$("$PERF" sched timehist -D)" "$("$PERF" report -D)"
+	assert_equal "$("$PERF" sched -D script)" "$("$PERF" report -D)"
 }
