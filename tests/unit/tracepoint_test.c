@@ -104,6 +104,9 @@ static void bad_samples(void **state)
 	expect("\"%2000000000d\", 1", sizeof(demo), false, misfit);
 	expect("\"%% %lx %*d\", REC->big, 3, 2", sizeof(demo), false, "% 100001013   2");
 	expect("\"%s\", __print_hex(REC->comm, 2 / REC->zero)", sizeof(demo), false, misfit);
+	expect("\"%s\", __print_hex(__get_str(path), 2)", sizeof(demo), false, misfit);
+	expect("\"%s\", __get_cpumask(absent)", sizeof(demo), false, misfit);
+	expect("\"%c\", 1 / __get_dynamic_array_len(big)", sizeof(demo), false, misfit);
 }
 
 static u64 next_random(u64 *seed)

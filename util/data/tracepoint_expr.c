@@ -80,6 +80,15 @@ static const struct expr *compile_field(const struct expr_compiler *compiler, co
 		       : NULL;
 }
 
+static const struct expr *compile_array_length(const struct expr_compiler *compiler,
+					       const struct tep_format_field *field)
+{
+	if (!field || field->size != sizeof(u32))
+		return NULL;
+	return binary(compiler, shift_right, compile_field(compiler, field->name),
+		      constant(compiler, 16));
+}
+
 static const struct expr *compile_cast(const struct expr_compiler *compiler,
 				       const struct tep_print_arg_typecast *cast)
 {
@@ -156,10 +165,7 @@ const struct expr *expr_compile(const struct expr_compiler *compiler,
 	case TEP_PRINT_TYPE:
 		return compile_cast(compiler, &arg->typecast);
 	case TEP_PRINT_DYNAMIC_ARRAY_LEN:
-		return binary(compiler, shift_right,
-			      compile_field(compiler,
-					    arg->dynarray.field ? arg->dynarray.field->name : NULL),
-			      constant(compiler, 16));
+		return compile_array_length(compiler, arg->dynarray.field);
 	case TEP_PRINT_OP:
 		return compile_operator(compiler, arg);
 	default:
@@ -204,6 +210,16 @@ static const struct expr *guard_operator(const struct expr_compiler *compiler,
 	return binary(compiler, both, expr_compile_guard(compiler, op->left), right);
 }
 
+/* libtraceevent takes whatever stands for the array to be one of these two. */
+static const struct expr *guard_array(const struct expr_compiler *compiler,
+				      const struct tep_print_arg *array,
+				      const struct tep_print_arg *length)
+{
+	if (!array || (array->type != TEP_PRINT_FIELD && array->type != TEP_PRINT_DYNAMIC_ARRAY))
+		return constant(compiler, false);
+	return expr_compile_length_guard(compiler, length);
+}
+
 const struct expr *expr_compile_guard(const struct expr_compiler *compiler,
 				      const struct tep_print_arg *arg)
 {
@@ -216,12 +232,15 @@ const struct expr *expr_compile_guard(const struct expr_compiler *compiler,
 		return expr_compile_guard(compiler, arg->flags.field);
 	case TEP_PRINT_SYMBOL:
 		return expr_compile_guard(compiler, arg->symbol.field);
+	case TEP_PRINT_BITMASK:
+	case TEP_PRINT_CPUMASK:
+		return constant(compiler, compile_field(compiler, arg->bitmask.bitmask) != NULL);
 	case TEP_PRINT_HEX:
 	case TEP_PRINT_HEX_STR:
-		return expr_compile_length_guard(compiler, arg->hex.size);
+		return guard_array(compiler, arg->hex.field, arg->hex.size);
 	case TEP_PRINT_INT_ARRAY:
 		return binary(compiler, both,
-			      expr_compile_length_guard(compiler, arg->int_array.count),
+			      guard_array(compiler, arg->int_array.field, arg->int_array.count),
 			      guard_value(compiler, arg->int_array.el_size, at_most, sizeof(u64)));
 	default:
 		return constant(compiler, true);

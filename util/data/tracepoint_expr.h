@@ -46,7 +46,8 @@ const struct expr *expr_compile(const struct expr_compiler *compiler,
 
 /*
  * An expression that is nonzero when libtraceevent, which trusts its input, can print `arg` without
- * dividing by zero or taking a length or an index above EXPR_MAX_LENGTH.
+ * dividing by zero, following what is no field, or taking a length or an index above
+ * EXPR_MAX_LENGTH.
  */
 #define EXPR_MAX_LENGTH 0xffff
 const struct expr *expr_compile_guard(const struct expr_compiler *compiler,
