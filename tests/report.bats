@@ -252,3 +252,21 @@ two_events() {
 	# A copy for each would take 384 MB.
 	assert_between "$(peak_kib "$PERF" report)" 1 150000
 }
+
+@test "a process keeps its maps while any thread lives, and not for long afterwards" {
+	local pid
+
+	names spin
+	{
+		echo "fork tid=11 ppid=10"
+		echo "exit ppid=1"
+		for ((pid = 100; pid < 400; pid++)); do
+			echo "fork pid=$pid ppid=10"
+			echo "exit pid=$pid ppid=10"
+		done
+		echo "sample tid=11 ip=0x1010 period=4"
+		echo "sample pid=399 ip=0x1010 period=3"
+		echo "sample pid=100 ip=0x1010 period=1"
+	} | build
+	assert_equal "$(rows -s sym)" $'87.50% [.] spin\n12.50% [.] 0x0000000000001010'
+}

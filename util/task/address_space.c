@@ -1,5 +1,8 @@
 #include "util/task/address_space.h"
 
+/* A new map may split an old one in two. */
+#define MAX_GROWTH ((size_t)2)
+
 size_t address_space_first_after(const struct address_space *space, u64 addr)
 {
 	const struct map *maps = space->maps.items;
@@ -41,15 +44,44 @@ static void add_piece(struct map *pieces, size_t *count, struct map piece)
 		pieces[(*count)++] = piece;
 }
 
-static void stop_sharing(struct address_space *space)
+/* Moves the maps to the middle of a room of their own. */
+static void rehouse(struct address_space *space)
 {
 	struct address_space own = *space;
+	size_t margin = space->maps.count / 4 + 2 * MAX_GROWTH;
 
-	own.maps.items = xmemdup(space->maps.items, space->maps.count * sizeof(struct map));
-	own.maps.capacity = space->maps.count;
+	own.room_count = space->maps.count + 2 * margin;
+	own.room = xreallocarray(NULL, own.room_count, sizeof(struct map));
+	own.maps.items = own.room + margin;
 	own.sharers = NULL;
+	if (space->maps.count)
+		memcpy(own.maps.items, space->maps.items, space->maps.count * sizeof(struct map));
 	address_space_deinit(space);
 	*space = own;
+}
+
+static bool can_grow(const struct address_space *space)
+{
+	size_t before = space->room ? (size_t)(space->maps.items - space->room) : 0;
+
+	return !space->sharers && before >= MAX_GROWTH &&
+	       space->room_count - before - space->maps.count >= MAX_GROWTH;
+}
+
+/* Addresses are handed out from the top down, so the shorter side to move is often the lower. */
+static void replace_maps(struct address_space *space, size_t first, size_t end,
+			 const struct map *pieces, size_t count)
+{
+	struct map *maps = space->maps.items;
+
+	if (first < space->maps.count - end)
+		space->maps.items =
+			memmove(maps + (end - first) - count, maps, first * sizeof(*maps));
+	else
+		memmove(maps + first + count, maps + end,
+			(space->maps.count - end) * sizeof(*maps));
+	memcpy(space->maps.items + first, pieces, count * sizeof(*maps));
+	space->maps.count += count - (end - first);
 }
 
 /* Puts a map, or a hole if it has no object, in place of all that it overlaps. */
@@ -60,11 +92,10 @@ static void overwrite(struct address_space *space, struct map map)
 	struct map pieces[3];
 	size_t count = 0;
 
-	if (space->sharers)
-		stop_sharing(space);
-	vec_reserve(&space->maps, space->maps.count + 2);
+	if (!can_grow(space))
+		rehouse(space);
 
-	struct map *maps = space->maps.items;
+	const struct map *maps = space->maps.items;
 
 	while (end < space->maps.count && maps[end].start < map.end)
 		end++;
@@ -77,9 +108,7 @@ static void overwrite(struct address_space *space, struct map map)
 		add_piece(pieces, &count,
 			  (struct map){ map.end, maps[end - 1].end, maps[end - 1].bias,
 					maps[end - 1].object, maps[end - 1].is_data });
-	memmove(maps + first + count, maps + end, (space->maps.count - end) * sizeof(*maps));
-	memcpy(maps + first, pieces, count * sizeof(*maps));
-	space->maps.count += count - (end - first);
+	replace_maps(space, first, end, pieces, count);
 	space->recent = 0;
 }
 
@@ -111,7 +140,7 @@ void address_space_copy(struct address_space *to, struct address_space *from)
 void address_space_deinit(struct address_space *space)
 {
 	if (!space->sharers || !--*space->sharers) {
-		vec_deinit(&space->maps);
+		free(space->room);
 		free(space->sharers);
 	}
 	*space = (struct address_space){};

@@ -15,7 +15,13 @@ struct map {
 };
 
 struct address_space {
-	VEC(struct map) maps;
+	/* The maps lie within `room`, which is free on both sides of them. */
+	struct {
+		struct map *items;
+		size_t count;
+	} maps;
+	struct map *room;
+	size_t room_count;
 	/* How many spaces have these very maps, or NULL if they were never shared. */
 	u32 *sharers;
 	/* Changes whenever an answer may. Spaces with equal stamps give equal answers. */

@@ -55,8 +55,10 @@ static void join_process(struct tasks *tasks, struct thread *thread, s32 pid)
 {
 	thread->pid = pid;
 	tasks->identities.items[thread->identity].pid = pid;
-	if (pid != -1 && pid != thread->tid)
+	if (pid != -1 && pid != thread->tid) {
 		thread->leader = tasks_thread(tasks, pid, pid);
+		thread->leader->live_others++;
+	}
 	identity_now(tasks, thread)->cmdline = identity_now(tasks, thread->leader)->cmdline;
 }
 
@@ -223,6 +225,8 @@ static void apply_comm(struct tasks *tasks, const struct record *record)
 		leader->before_exec = leader->space;
 		leader->space = (struct address_space){};
 		leader->jit = (struct jit_code){};
+		/* Another thread that execs first ends the main one, and then takes its place. */
+		leader->has_exited = false;
 	}
 }
 
@@ -273,6 +277,32 @@ static void apply_fork(struct tasks *tasks, const struct record *record)
 	/* The flag marks a task that was already running, whose own maps follow. */
 	if (child->leader == child && !(record->misc & PERF_RECORD_MISC_FORK_EXEC))
 		address_space_copy(&child->space, &parent->leader->space);
+}
+
+static bool has_ended(const struct thread *leader)
+{
+	return leader && leader->has_exited && !leader->live_others;
+}
+
+/* A forking server would otherwise leave a copy of its maps for each child that it ever had. */
+static void apply_exit(struct tasks *tasks, const struct task_record *record)
+{
+	struct thread *thread = find_thread(tasks, record->tid);
+
+	if (!thread || thread->has_exited || thread->pid != record->pid)
+		return;
+	thread->has_exited = true;
+	thread->leader->live_others -= thread->leader != thread;
+	if (!has_ended(thread->leader))
+		return;
+
+	struct thread **oldest = &tasks->ended[tasks->ended_count++ % ARRAY_SIZE(tasks->ended)];
+
+	if (has_ended(*oldest)) {
+		address_space_deinit(&(*oldest)->space);
+		address_space_deinit(&(*oldest)->before_exec);
+	}
+	*oldest = thread->leader;
 }
 
 static void add_map(struct tasks *tasks, struct address_space *space, struct map map)
@@ -339,6 +369,9 @@ void tasks_apply(struct tasks *tasks, const struct record *record)
 		break;
 	case PERF_RECORD_FORK:
 		apply_fork(tasks, record);
+		break;
+	case PERF_RECORD_EXIT:
+		apply_exit(tasks, &record->task);
 		break;
 	case PERF_RECORD_MMAP:
 	case PERF_RECORD_MMAP2:

@@ -41,6 +41,9 @@ struct thread {
 	/* -1 if no record has said. */
 	s32 parent_tid;
 	bool named;
+	bool has_exited;
+	/* For a main thread: the other threads of its process that have not exited. */
+	u32 live_others;
 	/* The main thread, which owns the address space. Itself for a main thread. */
 	struct thread *leader;
 	struct address_space space;
@@ -59,6 +62,9 @@ struct tasks {
 	INTERN(s32) tids;
 	VEC(struct thread *) thread_of_tid;
 	struct thread *recent[256];
+	/* The processes that ended last. Samples still follow an exit, so these keep their maps. */
+	struct thread *ended[256];
+	size_t ended_count;
 	struct strings comms;
 	struct cmdlines cmdlines;
 	/* NULL until a variable is asked for. */
@@ -71,7 +77,7 @@ struct tasks {
 void tasks_init(struct tasks *tasks, const struct recording *recording, struct objects *objects);
 void tasks_deinit(struct tasks *tasks);
 
-/* Follows a COMM, FORK, MMAP, MMAP2 or KSYMBOL record, and ignores the other types. */
+/* Follows a COMM, FORK, EXIT, MMAP, MMAP2 or KSYMBOL record, and ignores the other types. */
 void tasks_apply(struct tasks *tasks, const struct record *record);
 
 /* Appends the threads and identities of another recording, which no id here will ever find. */
