@@ -93,15 +93,19 @@ all_help() {
 @test "each option of Debian's perf is ours too, or is refused by name" {
 	need_reference
 	options() { "$@" -h 2>&1 | grep -oE -- '^ {4,8}(-[A-Za-z](, )?)?(--(\[no-\])?[a-zA-Z0-9_-]*)?' | tr , ' '; }
-	# Other spellings, which the help leaves out.
+	# The help leaves out other spellings, and what record accepts without effect.
 	hidden=" --CPU --dump-unsorted-raw-trace "
-	for command in annotate buildid-list diff evlist inject list report script stat top \
+	accepted=" -B --buildid -N --buildid-cache -T --timestamp --affinity --buildid-all --buildid-mmap"
+	accepted+=" --mmap-flush --bpf-event --buffering --num-thread-synthesize --proc-map-timeout"
+	accepted+=" --tail-synthesize --threads --timestamp-boundary "
+	for command in annotate buildid-list diff evlist inject list record report script stat top \
 		"sched "{latency,map,replay,timehist}; do
 		read -ra words <<<"$command"
 		ours=" $(options "$PERF" "${words[@]}" | sed -E 's/--\[?no-\]?/--/' | tr '\n' ' ') "
+		[[ $command != record ]] || ours+=$accepted
 		for option in $(options "$REFERENCE" "${words[@]}"); do
 			[[ $ours$hidden != *" ${option/#--no-/--} "* ]] || continue
-			assert_contains "$command: $("$PERF" "${words[@]}" "$option" --stop-here 2>&1)" \
+			assert_contains "$command: $("$PERF" "${words[@]}" "$option" --stop --here 2>&1)" \
 				"Linux perf's $option is not supported"
 		done
 	done

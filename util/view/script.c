@@ -20,7 +20,7 @@ struct script {
 	struct trace_printers traces;
 	/* Some event shows symbols. */
 	bool needs_symbols;
-	/* Some option needs print_special_sample. */
+	/* Some option needs print_special_sample for every sample. */
 	bool is_special;
 	bool is_switched_off;
 	event_files files;
@@ -37,6 +37,11 @@ static void script_deinit(struct script *script)
 	arena_deinit(&script->arena);
 }
 
+static bool shows_trace(const struct event_layout *layout, const struct recorded_event *event)
+{
+	return layout->fields & FIELD(TRACE) && event->attr.sample_type & PERF_SAMPLE_RAW;
+}
+
 static struct error *add_layout(struct script *script, const struct recorded_event *event,
 				size_t name_width)
 {
@@ -48,7 +53,7 @@ static struct error *add_layout(struct script *script, const struct recorded_eve
 	layout.shows_stack = has_stack && layout.fields & FIELD(IP);
 	layout.label.text = arena_printf(&script->arena, "%*s: ", (int)name_width, event->name);
 	layout.label.length = strlen(layout.label.text);
-	layout.awaits_format = layout.fields & FIELD(TRACE) && sample_type & PERF_SAMPLE_RAW;
+	layout.is_special = script->is_special || shows_trace(&layout, event);
 	event_layout_choose_printers(&layout);
 	script->needs_symbols |= layout.fields & (FIELD(SYM) | FIELD(SRCLINE) | FIELD(BRSTACKSYM));
 	if (layout.fields & FIELD(SRCLINE) || (layout.shows_stack && layout.fields & FIELD(SYM) &&
@@ -114,12 +119,16 @@ static bool passes_switches(struct script *script, const struct recorded_event *
 	return options->show_on_off;
 }
 
-static NOINLINE struct error *print_special_sample(struct script *script)
+static NOINLINE struct error *print_special_sample(struct script *script,
+						   struct event_layout *layout)
 {
 	struct script_line *line = &script->line;
 	struct output *usual = line->destination;
 	struct event_file *file = NULL;
 
+	if (shows_trace(layout, line->record->event))
+		layout->tracepoint = trace_printers_find(&script->traces, line->record->event);
+	layout->is_special = script->is_special;
 	if (!passes_switches(script, line->record->event) || !keeps_sample(script))
 		return NULL;
 	if (!script->options->per_event) {
@@ -222,13 +231,9 @@ static struct error *print_record(struct script *script, const struct record *re
 	line->id = record->id;
 	line->layout = layout;
 	if (LIKELY(record->type == PERF_RECORD_SAMPLE)) {
-		if (UNLIKELY(layout->awaits_format)) {
-			layout->tracepoint = trace_printers_find(&script->traces, record->event);
-			layout->awaits_format = false;
-		}
 		line->thread = script->session->thread;
-		if (UNLIKELY(script->is_special))
-			return print_special_sample(script);
+		if (UNLIKELY(layout->is_special))
+			return print_special_sample(script, layout);
 		if (keeps_sample(script))
 			line_print_sample(line);
 		return NULL;

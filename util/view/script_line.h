@@ -25,8 +25,11 @@ struct event_layout {
 	struct string label;
 	/* NULL without the trace field, or if the recording lacks the format. */
 	struct tracepoint_printer *tracepoint;
-	/* That is made for the first sample, since most events of a glob have none. */
-	bool awaits_format;
+	/*
+	 * The next sample takes the slow path, for an option or to make that printer: most events
+	 * of a glob have no sample.
+	 */
+	bool is_special;
 	field_printer *printers[FIELD_COUNT];
 	/* How many there are for the task and its CPU, for any record, and for a sample. */
 	size_t task_printer_count;
