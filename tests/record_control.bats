@@ -71,18 +71,20 @@ count() { "$PERF" script -F comm,event -i data | grep -Ec "$1" || true; }
 
 @test "--off-cpu records one stretch, and no time outside it" {
 	start -D -1 --off-cpu
-	work sleep 1
+	work sleep 2
 	send 'enable\n'
 	work sleep 0.2
 	send 'disable\n'
-	work sleep 1
+	work sleep 2
 	send 'enable\n'
 	work "$SPLIT" 50
 	stop
 	assert_contains "$(cat log)" "this enable has no effect"
 	assert_equal "$(count split)" 0
 	assert_between "$("$PERF" script -F comm,event,period -G -i data |
-		awk '/^ *sleep.*offcpu-time/ { ns += $2 } END { print int(ns / 1e6) }')" 195 900
+		awk '/^ *sleep.*offcpu-time/ { ns += $2 } END { print int(ns / 1e6) }')" 195 1900
+	assert_between "$("$PERF" report --wall --idle --stdio -i data |
+		awk '$NF ~ /^sleep:/ { ms += $2 } END { print ms }')" 195 1900
 }
 
 @test "sched record takes commands" {

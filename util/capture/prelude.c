@@ -188,8 +188,11 @@ static void put_maps(struct output *out, const struct kept_thread *owner)
 
 	/* After a fork they still name the parent. */
 	for_each_live_record(record, &owner->maps.records) {
-		output_bytes(out, record, record->size);
-		memcpy(out->at - record->size + sizeof(*record), ids, sizeof(ids));
+		const size_t head = sizeof(*record) + sizeof(ids);
+
+		output_bytes(out, record, sizeof(*record));
+		output_bytes(out, ids, sizeof(ids));
+		output_bytes(out, (const u8 *)record + head, record->size - head);
 	}
 }
 

@@ -171,6 +171,16 @@ static bool follow_switch(struct activity *activity, struct thread *thread,
 	return true;
 }
 
+/* While a delay lasts, forks and execs are recorded, but not what the threads do in between. */
+static bool is_before_start(const struct activity *activity, const struct record *record)
+{
+	bool is_task_record = record->type == PERF_RECORD_COMM ||
+			      record->type == PERF_RECORD_FORK || record->type == PERF_RECORD_EXIT;
+
+	return !activity->first_ns && is_task_record && record->event &&
+	       record->event->attr.disabled && !record->event->attr.enable_on_exec;
+}
+
 bool activity_follow(struct activity *activity, const struct record *record, struct span *span)
 {
 	struct tasks *tasks = &activity->session->tasks;
@@ -180,6 +190,8 @@ bool activity_follow(struct activity *activity, const struct record *record, str
 	activity->started = NULL;
 	/* Made-up records have no time, and the idle task is no thread. */
 	if ((s64)id->time_ns <= 0 || (id->tid <= 0 && record->type != PERF_RECORD_FORK))
+		return false;
+	if (is_before_start(activity, record))
 		return false;
 	switch (record->type) {
 	case PERF_RECORD_SAMPLE:
