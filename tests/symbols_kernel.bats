@@ -161,6 +161,7 @@ sample_vdso() {
 }
 
 @test "the vDSO is named only for recordings of this kernel" {
+	need_native
 	python3 - <<-'END'
 		import ctypes
 		line = next(line for line in open("/proc/self/maps") if "[vdso]" in line)
