@@ -6,10 +6,11 @@ SYSROOT := $(ARM64)/sysroot
 ARM64_CC ?= aarch64-linux-gnu-gcc
 ARM64_LIBRARIES = $(filter lib% %-dev,$(shell scripts/packages list build)) libcmocka-dev
 ARM64_UNIT_TESTS := $(UNIT_TESTS:$(BUILD)/%=$(ARM64)/%)
-ARM64_TESTS ?= $(ARM64_UNIT_TESTS:=.qemu) $(patsubst %,tests/%.bats,annotate buildid_list contents \
-	diff export flamegraph merge perf processes reader report report_graph sched_model sched_views \
-	script symbols_dwarf symbols_elf symbols_jit symbols_jitdump symbols_kernel symbols_stored tui \
-	unwind_built wall)
+FILE_TESTS := annotate buildid_list contents diff export flamegraph merge perf processes reader \
+	released report report_fields report_graph sched_model sched_views script script_options \
+	symbols_dwarf symbols_elf symbols_jit symbols_jitdump symbols_kernel symbols_stored threads \
+	tui unwind_built wall
+ARM64_TESTS ?= $(ARM64_UNIT_TESTS:=.qemu) $(FILE_TESTS:%=tests/%.bats)
 
 .PHONY: arm64 check-arm64
 

@@ -159,6 +159,7 @@ flat() { rows -g none --no-children "$@" | sed 's/\[[.k]\] //; s/0x0*9000/?/' | 
 }
 
 @test "-g srcline shows lines, with whole paths on request" {
+	need_native
 	"$PERF" record -q -e cpu-clock:u -g "$WORKLOADS/split" 100
 	assert_matches "$("$PERF" report -g folded,srcline)" ';main split\.c:[0-9]+;a split\.c:[0-9]+;'
 	assert_matches "$("$PERF" report -g folded,srcline --full-source-path)" ';main [^;]*/split\.c:'

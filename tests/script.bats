@@ -256,7 +256,12 @@ child U PERF_RECORD_EXIT(20:20):(10:10)"
 	# Spoils the last list of fields.
 	sed -i '/name: worse/,$s/^format:/forgot:/' perf.data
 	run -0 "$PERF" script -F event,trace
-	assert_matches "$output" 'demo:bad: \[FAILED TO PARSE\] state=1$'
+	if [[ $PERF_MACHINE == aarch64 ]]; then
+		# Dividing by zero does not trap there, and gives zero.
+		assert_matches "$output" 'demo:bad: 1$'
+	else
+		assert_matches "$output" 'demo:bad: \[FAILED TO PARSE\] state=1$'
+	fi
 	assert_matches "$output" 'demo:leaky: \[FAILED TO PARSE\] state=2$'
 	assert_contains "$output" "no usable format for demo:worse"
 	assert_matches "$output" '^demo:worse: $'
