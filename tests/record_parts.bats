@@ -101,6 +101,13 @@ all_samples() {
 	assert_whole data
 }
 
+@test "a process keeps its maps while thousands of threads come and go" {
+	"$PERF" record -g "${CLOCK[@]}" --overwrite --max-size 16K -o data bash -c \
+		'for ((i = 0; i < 2200; i++)); do (:); done; for ((i = 0; i < 300000; i++)); do :; done'
+	assert_equal "$("$PERF" script -F comm -G -i data | sort -u | xargs)" bash
+	assert_near "$(stacks data | grep -c ' main .*_start $')" "$(samples data)" 5
+}
+
 @test "--overwrite holds what the ring buffers would, and goes through a pipe" {
 	"$PERF" record -e cpu-clock -c 100000 --overwrite -m 16K -z -o - "$SPLIT" 1000 >data
 	assert_between "$(samples data)" 400 $((512 * $(getconf _NPROCESSORS_ONLN)))

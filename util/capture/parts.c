@@ -277,6 +277,7 @@ struct error *parts_start(struct parts *parts, struct capture *capture, struct t
 {
 	struct stage_options options = { .arch = arch,
 					 .live = true,
+					 .is_endless = capture->options->has_parts,
 					 .asked = &capture->options->events,
 					 .own_pid = getpid(),
 					 .waits = capture_waits(capture),

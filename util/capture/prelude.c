@@ -2,11 +2,9 @@
 
 #include <stdio.h>
 
+#include "util/capture/exits.h"
 #include "util/data/decode.h"
 
-/* A thread is still sampled, and switched out, after its EXIT record. */
-#define AFTERLIFE_NS NSEC_PER_SEC
-#define FIRST_SWEEP 1024
 #define FIRST_TIDY 16384
 
 struct map_key {

@@ -55,6 +55,7 @@ void stage_deinit(struct stage *stage)
 	if (stage->unwinder)
 		unwinder_destroy(stage->unwinder);
 	feed_deinit(&stage->feed);
+	exits_deinit(&stage->exits);
 	output_deinit(&stage->finished);
 	hits_deinit(&stage->hits);
 	vec_deinit(&stage->chain);
@@ -148,6 +149,8 @@ static void take_sample(struct stage *stage, const struct record *record)
 static void take_other(struct stage *stage, const struct record *record)
 {
 	tasks_apply(stage->tasks, record);
+	if (stage->options.is_endless)
+		exits_follow(&stage->exits, stage->tasks, record);
 	if (record->type == RECORD_CALLCHAIN_DEFERRED)
 		add_chain_hits(stage, tasks_thread(stage->tasks, record->id.pid, record->id.tid),
 			       record->deferred.chain);

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "util/capture/exits.h"
 #include "util/capture/feed.h"
 #include "util/capture/waits.h"
 #include "util/capture/warmup.h"
@@ -31,6 +32,8 @@ struct stage_options {
 	/* For a live stage: the events that the user asked for, and this process. */
 	const struct event_list *asked;
 	s32 own_pid;
+	/* The run may never end, so threads that have exited are forgotten. */
+	bool is_endless;
 	/* Few of the records will be kept, so no names are prepared. */
 	bool discards_most;
 	/* Zeroed, records go straight to the writer. */
@@ -47,6 +50,7 @@ struct stage {
 	struct unwinder *unwinder;
 	struct waits *waits;
 	struct feed feed;
+	struct exits exits;
 	struct output finished;
 	/* They are passed on once they reach this size, which the outlet may change. */
 	size_t write_size;
