@@ -6,10 +6,10 @@ load record
 
 # start [OPTION...]: records with a channel. The command is a shell that runs what `work` sends it.
 start() {
-	mkfifo ctl ack jobs finished
-	exec 5<>ctl 6<>ack 7<>jobs 8<>finished
+	mkfifo ctl ack orders finished
+	exec 5<>ctl 6<>ack 7<>orders 8<>finished
 	"$PERF" "${RECORD[@]:-record}" --control "${CHANNEL:-fifo:ctl,ack}" -o data "$@" \
-		sh -c 'while read -r job <&7; do $job; echo >&8; done' 2>log 3>&- &
+		sh -c "while read -r job <&7; do \$job; echo >&8; done" 2>log 3>&- &
 	RECORDER=$!
 }
 
