@@ -3,7 +3,7 @@
 
 #include "util/base/output.h"
 #include "util/base/text.h"
-#include "util/profile/profile.h"
+#include "util/profile/name_ranks.h"
 
 /* What a key looks at. */
 enum key_scope {
@@ -12,21 +12,6 @@ enum key_scope {
 	SCOPE_FRAME,
 	/* A branch's source. */
 	SCOPE_SOURCE,
-};
-
-/* The place of each name in alphabetical order. Equal names have equal places. */
-struct name_ranks {
-	u32 *of_identity;
-	/* By identity, for its command line. NULL without DETAIL_TASK. */
-	u32 *of_cmdline;
-	/* One more follows the last, for no object. */
-	u32 *of_object;
-	size_t object_count;
-	u32 *of_frame;
-	/* By frame, for its source file. */
-	u32 *of_file;
-	/* By label. */
-	u32 *of_trace;
 };
 
 /* What a key is asked about: a context, or for the other scopes a frame. */
@@ -62,6 +47,3 @@ bool sort_key_is_cmdline(const struct sort_key *key);
 bool sort_keys_have_cmdline(const sort_key_list *keys);
 /* The detail that these keys need. */
 u32 sort_keys_detail(const sort_key_list *keys);
-
-void name_ranks_init(struct name_ranks *ranks, const struct profile *profile);
-void name_ranks_deinit(struct name_ranks *ranks);

@@ -22,11 +22,10 @@ static bool has_only_tracepoints(const struct recording *recording)
 	vec_for_each(event, &recording->events) {
 		const struct perf_event_attr *attr = &(*event)->attr;
 
-		if (!(attr->type == PERF_TYPE_TRACEPOINT && attr->sample_type & PERF_SAMPLE_RAW) &&
-		    !(attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_DUMMY))
+		if (attr->type != PERF_TYPE_TRACEPOINT || !(attr->sample_type & PERF_SAMPLE_RAW))
 			return false;
 	}
-	return recording_has_field(recording, PERF_SAMPLE_RAW);
+	return true;
 }
 
 static const char *default_keys(const struct report_plan *plan, const struct recording *recording,
