@@ -14,8 +14,7 @@ static const struct command {
 	const char *name;
 	builtin *run;
 	const char *summary;
-	/* All that it prints goes through the pager. Other commands start that when they need it.
-	 */
+	/* All that it prints goes through the pager. Other commands start that themselves. */
 	bool paged;
 } commands[] = {
 	{ "annotate", cmd_annotate, "Show the samples on each line and instruction of a function",

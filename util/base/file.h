@@ -11,8 +11,7 @@ int write_all(int fd, const void *bytes, size_t size);
  * block on a FIFO nor wake a device. Returns -1 and sets errno otherwise.
  */
 int open_regular(const char *path);
-/* The same, but not in /proc, /sys and the like, where a read may never end or may take data away.
- */
+/* The same, but not in /proc, /sys and the like, where a read may hang or take data away. */
 int open_ordinary(const char *path);
 /* Whether that would succeed, for a path that something else is about to open. */
 bool file_is_ordinary(const char *path);

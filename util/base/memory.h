@@ -12,8 +12,7 @@
 
 #define OUT_OF_MEMORY "perf: out of memory\n"
 
-/* Gives the heap's first megabytes huge pages: faults are a fifth of the time of a short command.
- */
+/* Gives the heap's first megabytes huge pages: faults are a fifth of a short command's time. */
 void memory_init(void);
 
 /* Returns what a library allocated, or ends the program if that is NULL. */

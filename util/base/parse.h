@@ -27,7 +27,8 @@ MUST_CHECK struct error *parse_count(const char *text, u64 max, u64 *value);
 MUST_CHECK struct error *parse_frequency(const char *text, u64 max, u64 *hz);
 /* Bytes, with an optional fraction and unit: 1K, 1KB and 1KiB are all 1,024. */
 MUST_CHECK struct error *parse_size(const char *text, u64 *bytes);
-/* A decimal with an optional unit (ns, us, ms, s, min, h, d), exactly. A bare number is in
+/*
+ * A decimal with an optional unit (ns, us, ms, s, min, h, d), exactly. A bare number is in
  * `unit_ns`.
  */
 MUST_CHECK struct error *parse_duration(const char *text, u64 unit_ns, u64 *duration_ns);

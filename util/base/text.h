@@ -36,8 +36,7 @@ size_t text_width(const char *text);
 size_t text_fit(const char *text, size_t columns);
 /* Cuts white space from both ends, in place. */
 char *text_trim(char *text);
-/* The same, having turned the spaces that come with pasted text, such as U+00A0, into plain ones.
- */
+/* The same, having turned the spaces of pasted text, such as U+00A0, into plain ones. */
 char *text_tidy(char *text);
 
 /* Finds the candidate nearest to a mistyped word. Set `word` and offer each candidate. */

@@ -14,8 +14,7 @@ enum look {
 
 /* Whether it is blocked. Anyone may ask that. */
 enum look blocked_read_state(s32 pid, s32 tid, bool *is_kernel_thread);
-/* Fills in what it can. `stack` comes with the size of `buffer`; its sp stays 0 if it is unknown.
- */
+/* Fills in what it can. `stack` comes with the size of `buffer`; its sp stays 0 if unknown. */
 enum look blocked_read_stack(s32 pid, s32 tid, struct call *call, struct user_stack *stack,
 			     u8 *buffer);
 /* Warns, with the cause and the remedy. */

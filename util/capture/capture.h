@@ -55,8 +55,7 @@ struct capture {
 	size_t asked_events;
 	/* Zeroed without --off-cpu. */
 	struct wait_plan waits;
-	/* The user's events, then any for waits. The tracker's records pass as the first event's.
-	 */
+	/* The user's events, then any for waits. The tracker's records pass as the first's. */
 	struct recording recording;
 	/* The workload, if it is what is measured. Otherwise 0. */
 	s32 measured_pid;

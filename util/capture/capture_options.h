@@ -66,8 +66,7 @@ struct capture_options {
 	u64 ring_size;
 	/* For a command whose events need more than the usual. */
 	u64 default_ring_size;
-	/* Names and maps wait for the next drain, where waking for each would disturb the result.
-	 */
+	/* Names and maps wait for the next drain, where waking for each would skew the result. */
 	bool wakes_seldom;
 	struct control_options control;
 	/* NULL, or the name of what would be misread if its events were off for a while. */

@@ -47,8 +47,7 @@ static void deliver_present_state(struct delivery *delivery)
 		log_warning(
 			"the kernel hides its addresses, so its functions will have no names\n%s",
 			obstacle_to_kernel_addresses().remedy);
-	/* A command is sampled before exec has given it its name, and may end before it is listed.
-	 */
+	/* A command is sampled before exec has named it, and may end before it is listed. */
 	if (pid && !target_has_tasks(&capture->options->target))
 		synthesize_name(&synthesis, pid, pid, UNSTARTED_NAME);
 	if (!capture->measured_pid && !(omitted & SYNTH_NAMES))

@@ -420,8 +420,7 @@ bool waits_follow(struct waits *waits, const struct record *record)
 	} else if (record->type == PERF_RECORD_EXIT) {
 		follow_exit(waits, &record->task);
 	} else if (record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC) {
-		/* Any thread that calls exec takes over the tid of the main one, which has exited.
-		 */
+		/* A thread that calls exec takes over the tid of the main one, which has exited. */
 		reset(meet(waits, id->pid, id->tid), ON_CPU);
 	} else if (record->type == PERF_RECORD_LOST) {
 		distrust_until(waits, id->time_ns);

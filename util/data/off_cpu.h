@@ -49,8 +49,7 @@ enum event_role {
 	ROLE_RUN,
 	ROLE_WAIT,
 	ROLE_WAKER,
-	/* Linux perf's BLOCKED_EVENT, whose samples are sums with no place in time, and the like.
-	 */
+	/* Linux perf's BLOCKED_EVENT, whose samples are untimed sums, and the like. */
 	ROLE_NONE,
 };
 

@@ -191,8 +191,7 @@ const struct order_entry *queue_next_slow(struct queue *queue)
 
 	if (order->next < queue->flushed)
 		return start_part(queue);
-	/* Offsets are kept by position, so the order must drop what was taken before more is added.
-	 */
+	/* Offsets are kept by position, so the order drops what was taken before more is added. */
 	queue->flushed = 0;
 	if (queue->as_stored)
 		order_flush(order, 0);

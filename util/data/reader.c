@@ -123,8 +123,7 @@ static struct error *finish(struct reader *reader)
 
 static NOINLINE struct error *next_slowly(struct reader *reader, const struct record **record)
 {
-	/* Not before the first call, since until then the caller may be looking at the recording.
-	 */
+	/* Not before the first call, since until then the caller may be using the recording. */
 	if (!reader->started)
 		reader->ahead = read_ahead_start(&reader->sequence);
 	reader->started = true;

@@ -36,8 +36,7 @@ static inline void cleanup_reader(struct reader **reader)
 
 const struct recording *reader_recording(const struct reader *reader);
 
-/* Has `out` flushed whenever the reader may have to wait for a pipe. A write error ends the read.
- */
+/* Has `out` flushed whenever the reader may wait for a pipe. A write error ends the read. */
 void reader_flush_before_waiting(struct reader *reader, struct output *out);
 
 /* How much of a file has been read. Use it only before the first record and after the last. */

@@ -45,8 +45,7 @@ struct chain {
 struct registers {
 	/* PERF_SAMPLE_REGS_ABI_*. There are no values when it is NONE. */
 	u64 abi;
-	/* From the event that took the sample, which in a group may not be the one it counts for.
-	 */
+	/* From the event that took the sample, which in a group may count for another. */
 	u64 mask;
 	/* One for each bit in the mask, lowest bit first. */
 	const unaligned_u64 *values;

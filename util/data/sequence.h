@@ -31,8 +31,7 @@ void sequence_deinit(struct sequence *sequence);
 /* The next record, until the next call. At the end, NULL: see sequence->queue.error. */
 const struct record *sequence_next(struct sequence *sequence);
 
-/* Takes the next record if it is a common sample, and decodes all of it that lies before `extras`.
- */
+/* Takes the next record if it is a common sample, and decodes what lies before `extras`. */
 static ALWAYS_INLINE bool sequence_next_common(struct sequence *sequence, struct record *record)
 {
 	struct order *order = &sequence->queue.order;

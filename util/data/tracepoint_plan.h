@@ -16,8 +16,7 @@ struct code_namer {
 
 struct plan_step;
 
-/* The first step, which lives in the compiler's arena; or NULL if no plan can express the format.
- */
+/* The first step, which lives in the compiler's arena; or NULL if no plan fits the format. */
 struct plan_step *tracepoint_plan_compile(const struct expr_compiler *compiler,
 					  const struct code_namer *namer);
 void tracepoint_plan_print(struct plan_step *plan, struct output *out, struct raw_data raw);

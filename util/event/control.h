@@ -10,8 +10,7 @@ struct control_options {
 	/* As typed: fifo:COMMANDS[,ACKS] or fd:COMMANDS[,ACKS]. NULL for none. */
 	const char *channel;
 	bool starts_disabled;
-	/* From the start: when to enable, disable, enable and so on. A last disable ends the run.
-	 */
+	/* From the start: when to enable and disable, in turns. A last disable ends the run. */
 	VEC(u64) turns_ns;
 };
 

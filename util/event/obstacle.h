@@ -31,8 +31,7 @@ struct standing {
 	long paranoid;
 	/* Bits by CAP_* number. None count outside the first user namespace. */
 	u64 capabilities;
-	/* It has pids or uids of its own. Marker files would outlive the container, in its image.
-	 */
+	/* It has pids or uids of its own. Marker files would outlive it, in its image. */
 	bool in_container;
 	bool has_seccomp_filter;
 };

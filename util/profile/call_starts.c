@@ -1,8 +1,7 @@
 #include "util/profile/call_starts.h"
 
 struct code_state {
-	/* The starts of this code's row in the class of contexts being searched, if it is wanted.
-	 */
+	/* The starts of this code's row in the class of contexts being searched, if wanted. */
 	struct call_starts *starts;
 	struct open_span open;
 };
@@ -64,8 +63,7 @@ static void add_leaf(struct call_starts *starts, u32 node, u64 weight)
 							: 0) });
 }
 
-/* For the samples that end at a node: its last frame, or with `from_row` the function that is in.
- */
+/* For the samples that end at a node: its last frame, or with `from_row` its function. */
 static struct call_start start_of_own(const struct search *search, u32 id, u64 weight)
 {
 	const struct stack_tree *tree = search->tree;

@@ -18,8 +18,7 @@ struct call_leaf {
 
 /* Both lists are in the order of the tree. */
 struct call_starts {
-	/* The row's outermost frames, or callee first its innermost, with the weight that goes on.
-	 */
+	/* The row's outermost frames, or callee first its innermost, with the onward weight. */
 	VEC(struct call_start) frames;
 	/* Caller first: the nodes at which samples in the row itself end. */
 	VEC(struct call_leaf) leaves;

@@ -12,8 +12,7 @@
 
 struct call_tree_options {
 	bool callee_first;
-	/* Every path starts at the row's own frame, so that the tree is of its callers or callees.
-	 */
+	/* Every path starts at the row's own frame, so the tree is of its callers or callees. */
 	bool from_row;
 	/* Weigh by the number of samples instead of their periods. */
 	bool by_samples;

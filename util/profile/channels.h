@@ -17,8 +17,7 @@ struct channel {
 	const struct recorded_event *event;
 	/* Of all samples at the wanted times and CPUs. Percentages are shares of this. */
 	struct weight total;
-	/* The threads that were left out of that because they only waited for work, and their time.
-	 */
+	/* The threads left out of that because they only waited for work, and their time. */
 	u64 idle_threads;
 	u64 idle_ns;
 };

@@ -38,8 +38,7 @@ struct sample_counter {
 	struct focus focus;
 	/* The location that stands for a stack which was not caught, or NO_ID until one is met. */
 	u32 uncaught;
-	/* The location that stacks hang under, or NO_ID; and the tickets of roots with one on top.
-	 */
+	/* The location that stacks hang under, or NO_ID; the tickets of roots with one on top. */
 	u32 outermost;
 	INTERN(u64) topped_roots;
 	VEC(u32) ticket_of_topped;
@@ -57,8 +56,7 @@ void counter_add(struct sample_counter *counter, const struct record *record);
 /* Or samples that were counted before. The ids of their locations come outermost first. */
 void counter_add_stack(struct sample_counter *counter, struct context context, const u32 *locations,
 		       size_t count, struct weight weight);
-/* Or one sample, whatever its time and CPU, with a location under its stack unless that is NO_ID.
- */
+/* Or one sample, of any time and CPU, with a location under its stack unless that is NO_ID. */
 void counter_add_under(struct sample_counter *counter, const struct record *sample, u32 outermost);
 /*
  * Or, under DETAIL_TIPS, only the stacks that turn out to matter: the first finds a sample's stack

@@ -1,7 +1,6 @@
 #include "util/profile/flame_tree.h"
 
-/* Stacks on their way through the stack tree, at one frame. At a root, that is the thread's name.
- */
+/* Stacks on their way through the stack tree, at one frame. At a root, the thread's name. */
 struct walker {
 	u64 weight;
 	u32 node;

@@ -31,8 +31,7 @@ struct flame_node {
 
 struct flame_tree {
 	VEC(struct flame_node) nodes;
-	/* By side and node of its stack tree: where the samples that end there are, if it has any.
-	 */
+	/* By side and node of its stack tree: where the samples that end there are, if any. */
 	u32 *node_of_stack[FLAME_MAX_SIDES];
 };
 

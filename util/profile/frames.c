@@ -34,8 +34,7 @@ struct naming {
 };
 
 struct frame_key {
-	/* A function that was inlined, or that a JIT compiled several times, is known by its name.
-	 */
+	/* A function that was inlined, or JIT-compiled several times, is known by its name. */
 	u64 start_or_name;
 	u64 sampled_addr;
 	u32 file;

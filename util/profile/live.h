@@ -47,8 +47,7 @@ enum live_state live_state(const struct live *live);
 /* How long to wait before the first snapshot. */
 u64 live_first_wait_ns(const struct live *live);
 
-/* Holds back new records. Taking a snapshot needs this, and so does listing or using the objects.
- */
+/* Holds back new records. A snapshot needs this, and so does listing or using the objects. */
 void live_lock(struct live *live);
 void live_unlock(struct live *live);
 

@@ -49,8 +49,7 @@ struct profile_options {
 	u32 max_stack;
 	bool split_hybrid;
 	const struct filter *filter;
-	/* If set, samples outside the files' functions of this name may count only in the totals.
-	 */
+	/* If set, samples outside the files' functions of this name may count only in totals. */
 	const char *only_function;
 	/* If set, this feeds the counter from its session, where otherwise each sample counts as it
 	 * is. */
@@ -114,8 +113,7 @@ static inline bool object_is_marker(const struct object *object)
 	return object->spec.kind == OBJECT_KSYMBOL && *object->spec.path == '[';
 }
 
-/* The function that the samples ending at a node were taken in: its last frame that is not inlined.
- */
+/* The function of the samples that end at a node: its last frame that is not inlined. */
 u32 profile_own_frame(const struct profile *profile, u32 id);
 
 /* Whether samples end at a node, in code that the filter keeps. */

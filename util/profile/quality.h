@@ -36,8 +36,7 @@ struct quality {
 	bool by_frame_pointers;
 	/* The file that most truncated stacks end in is not at hand, and has no stored names. */
 	bool culprit_is_gone;
-	/* The runtime that most user samples are in, or NULL, and whether its functions have names.
-	 */
+	/* The runtime that most user samples are in, or NULL, and whether its code has names. */
 	const struct runtime *runtime;
 	bool runtime_is_named;
 };

@@ -38,8 +38,7 @@ void stack_builder_init(struct stack_builder *builder);
 void stack_builder_deinit(struct stack_builder *builder);
 
 u32 stack_builder_root(struct stack_builder *builder, u32 tag);
-/* Frames come outermost first. Stacks with the same `thread` are expected to resemble each other.
- */
+/* Frames come outermost first. Stacks with the same `thread` are expected to be alike. */
 u32 stack_builder_extend(struct stack_builder *builder, u32 root, u32 thread, const u32 *frames,
 			 size_t count);
 void stack_builder_weigh(struct stack_builder *builder, const struct tip *tips, size_t count);

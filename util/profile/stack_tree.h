@@ -11,8 +11,7 @@ struct stack_node {
 	u32 parent;
 	/* One past the last descendant, which is the next sibling if there is one. */
 	u32 end;
-	/* The node's frames, outermost first, in tree->frames. A root has none; `start` is its tag.
-	 */
+	/* Its frames, outermost first, in tree->frames. A root has none; `start` is its tag. */
 	u32 start;
 	u32 length;
 	/* The sum over all earlier nodes. */

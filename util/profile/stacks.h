@@ -31,8 +31,7 @@ struct stack {
 		u32 first_frame;
 		u32 first_child;
 	};
-	/* The frames after the parent's, outermost first, in stacks->frames. For a root, its tag.
-	 */
+	/* The frames after the parent's, outermost first, in stacks->frames; or a root's tag. */
 	u32 start;
 	u32 length;
 	/* Of the samples that had exactly this stack. */

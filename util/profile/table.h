@@ -44,8 +44,7 @@ struct table_options {
 
 struct cell {
 	struct weight self;
-	/* The period of the samples that have the row anywhere in their stack, each counted once.
-	 */
+	/* The period of the samples with the row anywhere in their stack, each counted once. */
 	u64 children;
 	u64 kernel_period;
 };

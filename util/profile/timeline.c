@@ -30,8 +30,7 @@ static void double_buckets(struct timeline *timeline)
 
 static u32 find_bucket(struct timeline *timeline, u64 time_ns)
 {
-	/* Some samples have no time, and Linux perf dates its off-CPU sums at the end of all time.
-	 */
+	/* Some samples have no time, and Linux perf dates its off-CPU sums at the end of time. */
 	if ((s64)time_ns <= 0)
 		return timeline->last_bucket;
 	timeline->start_ns = timeline->start_ns ?: time_ns;

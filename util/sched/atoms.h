@@ -68,8 +68,7 @@ struct task_atoms {
 	/* Its latest name: safe to print, and interned, so that equal names are one pointer. */
 	const char *comm;
 	char raw_comm[COMM_SIZE];
-	/* The recording has sched_stat_runtime for it. Old kernels have none for real-time tasks.
-	 */
+	/* It has sched_stat_runtime samples. Old kernels have none for real-time tasks. */
 	bool is_charged;
 	/* The atom's state follows from a switch or a fork, and not from a wakeup alone. */
 	bool is_tracked;

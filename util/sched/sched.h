@@ -29,8 +29,7 @@ struct sched_step {
 	struct task_atoms *current;
 	union {
 		struct {
-			/* The atom that ends as `current` leaves, and the state that it leaves in.
-			 */
+			/* The atom that ends as `current` leaves, and the state it leaves in. */
 			struct work_atom finished;
 			const char *state;
 		};

@@ -2,7 +2,8 @@
 
 #include "util/event/event_parse.h"
 
-/* A busy CPU fills a ring at over 100 MB/s, and the recorder is one of the tasks that wait for it.
+/*
+ * A busy CPU fills a ring at over 100 MB/s, and the recorder is among the tasks that wait for it.
  */
 #define RING_SIZE ((u64)32 << 20)
 #define SMALLEST_RING_SIZE ((u64)4 << 20)

@@ -1,5 +1,4 @@
-/* The changes to run queues, in a temporary file, so that they can be gone through a second time.
- */
+/* The changes to run queues, in a temporary file, so that they can be gone through again. */
 #pragma once
 
 #include "util/sched/sched.h"

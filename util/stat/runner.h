@@ -17,8 +17,7 @@ struct runner {
 	int signal_fd;
 	/* 0, or the signal that asked us to stop. */
 	int stop_signal;
-	/* Of the last run: the command's exit code or minus a signal. 0 if a time limit ended it.
-	 */
+	/* Of the last run: the command's exit code or minus a signal; 0 after a time limit. */
 	int status;
 	/* Needed with -I. */
 	struct error *(*show_interval)(void *context, const struct stat_table *table);

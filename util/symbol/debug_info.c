@@ -19,8 +19,7 @@ struct position {
 
 struct debug_info {
 	segment_list segments;
-	/* The separate debug file, and the one that dwz made of what several share. Either is NULL.
-	 */
+	/* The separate debug file, and dwz's file of what several share. Either may be NULL. */
 	Elf *separate_elf;
 	Elf *shared_elf;
 	struct dwarf_file file;

@@ -124,8 +124,7 @@ static const char *scope_name(Dwarf_Die *die, const char *inner)
 	}
 }
 
-/* GCC gives no linkage name to what other units cannot see, such as static functions and lambdas.
- */
+/* GCC gives no linkage name to what other units cannot see, such as statics and lambdas. */
 static void write_qualified(struct dwarf_names *names, struct output *out, Dwarf_Die die,
 			    const char *own_name)
 {

@@ -10,8 +10,7 @@
 
 struct walk {
 	struct dwarf_unit *unit;
-	/* Types outside functions may hold code. C and C++ compilers put only declarations there.
-	 */
+	/* Types outside functions may hold code. In C and C++ they hold only declarations. */
 	bool has_code_in_types;
 };
 
@@ -39,8 +38,7 @@ static bool visit(struct walk *walk, Dwarf_Die *die, struct place *place)
 	case DW_TAG_subprogram:
 		if (dwarf_hasattr(die, DW_AT_declaration))
 			return place->in_function;
-		/* One without code of its own may still hold a lambda or a local class with some.
-		 */
+		/* One without code of its own may hold a lambda or a local class with some. */
 		place->scope = add_scope(walk->unit, die, NO_ID);
 		place->in_function = true;
 		return true;

@@ -40,8 +40,7 @@ struct symbol_source {
 	struct listing listing;
 	/* NULL until lines or inline frames are asked for. */
 	struct debug_info *debug_info;
-	/* For the kernel: its modules' names, their symbols, and whether these are the live ones.
-	 */
+	/* For the kernel: its modules' names, their symbols, and whether these are live. */
 	struct strings module_names;
 	VEC(struct symbol_table) modules;
 	bool is_live;

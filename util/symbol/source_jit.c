@@ -19,8 +19,7 @@ static void parse_lines(struct symbol_source *source, const char *path)
 			symbol.name = line;
 			symbol_table_add(&source->table, symbol);
 		} else if (!source->listing.cut || source->listing.line_number == 1) {
-			/* A runtime that is running, or was killed, may be part-way through a line.
-			 */
+			/* A runtime that is running, or was killed, may be in mid-line. */
 			source_complain(source,
 					"%s: skipped line %zu and any others that are not "
 					"'START SIZE NAME', in hexadecimal and UTF-8",

@@ -14,8 +14,7 @@ struct job {
 	struct object *object;
 	/* Ascending, for JIT code. */
 	address_list hits;
-	/* For a jitdump that is being recorded: the hits in its process's code, by runtime address.
-	 */
+	/* For a jitdump being recorded: the hits in its process's code, by runtime address. */
 	const address_list *runtime_hits;
 	/* Empty if the object has no names. */
 	struct output entry;

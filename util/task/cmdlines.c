@@ -78,8 +78,7 @@ bool cmdlines_format(struct output *out, const struct cmdlines *cmdlines, struct
 	for (bool first = true;; first = false) {
 		size_t length = strnlen(word, left);
 
-		/* A server that has given itself a title has one argument, which reads best bare.
-		 */
+		/* A server that has set its title has one argument, which reads best bare. */
 		if (first && length == left)
 			output_text_bytes(out, word, length);
 		else

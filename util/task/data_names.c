@@ -19,8 +19,7 @@
 struct place {
 	/* An object's id, or for a stored name the id of its key. */
 	u64 file;
-	/* Of a mapping of the object's code: its offset in the file, and how far on the address is.
-	 */
+	/* Of a mapping of the object's code: its file offset, and how far on the address is. */
 	u64 map_offset;
 	u64 distance;
 };

@@ -34,8 +34,7 @@ static bool apply_load(struct jit_code *code, struct address_space *space,
 {
 	const struct map *under = address_space_find(space, load->runtime_addr);
 
-	/* Runtimes also list code that is in their own files, which have names and unwind tables.
-	 */
+	/* Runtimes also list code in their own files, which have names and unwind tables. */
 	if (under && under->object->spec.kind == OBJECT_FILE)
 		return false;
 	if (under && under->object == code->dump && !code->due_ns && !code->warned) {

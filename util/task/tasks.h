@@ -16,8 +16,7 @@
 struct identity {
 	s32 pid;
 	s32 tid;
-	/* Safe to print, and interned: equal names are one pointer. ":TID" until a name is known.
-	 */
+	/* Safe to print, and interned: equal names are one pointer. ":TID" until it has one. */
 	const char *comm;
 	/* The index of the thread. */
 	u32 thread;

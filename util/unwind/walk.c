@@ -187,8 +187,7 @@ static ALWAYS_INLINE u64 frame_address(const struct frame *frame)
 	return frame->pc - !frame->is_interrupted;
 }
 
-/* The system call gives the child 0. Only a blocked thread lacks the register, and is the parent.
- */
+/* The system call gives the child 0. Only a blocked thread, a parent, lacks the register. */
 static bool is_new_child(const struct walk *walk, const struct frame *frame)
 {
 	u8 result = walk->arch->result_register;
@@ -243,8 +242,7 @@ static bool keeps_frame_record(const struct arch *arch, struct rule rule)
 	if (rule.kind == RULE_FRAME_POINTER || rule.kind == RULE_JAVA || rule.kind == RULE_PYTHON ||
 	    rule.kind == RULE_TERMINATED_CHAIN)
 		return true;
-	/* Beside a link register the record may lie anywhere in the frame, and the CFA be from sp.
-	 */
+	/* Beside a link register the record may be anywhere in the frame, the CFA from sp. */
 	return (rule.kind == RULE_FROM_FP || (rule.kind == RULE_FROM_SP && arch->link_register)) &&
 	       rule.return_offset == rule.fp_offset + WORD;
 }
@@ -341,8 +339,7 @@ static enum outcome walk_from_sample(struct walk *walk)
 		rule = rules_find(rules, space, frame_address(&frame));
 		if (UNLIKELY(rule.kind == RULE_NOT_CODE || walk->count == walk->limit))
 			return CUT;
-		/* Readers take 1 off every caller, which must leave them in the right instruction.
-		 */
+		/* Readers take 1 off every caller, which must leave it in its instruction. */
 		walk->frames[walk->count] = frame_address(&frame) + 1;
 	}
 }

@@ -51,8 +51,7 @@ struct graph_printer {
 void call_graph_print(const struct graph_printer *printer, const call_tree *tree,
 		      u32 implied_frame);
 
-/* `part` as a percentage of `total`, with two decimals and the sign, padded as output_fixed pads.
- */
+/* `part` as a percentage of `total`, with two decimals and the sign, padded as by output_fixed. */
 void output_percent(struct output *out, u64 part, u64 total, int width);
 /* A frame as call graphs name it. */
 void output_frame(struct output *out, const struct frame *frame, bool collapse_templates);

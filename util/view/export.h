@@ -38,8 +38,7 @@ export_tree_list export_find_trees(const struct export *export);
 /* The thread's name, with the event's if several are written. The caller frees it. */
 char *export_tree_name(const export_tree_list *trees, const struct export_tree *tree);
 
-/* A walk over the kept stacks of one tree. A zeroed one is before the first, and again after all.
- */
+/* A walk over the kept stacks of one tree. It is zero before the first and after the last. */
 struct export_stack {
 	/* Outermost first. */
 	VEC(u32) frames;

@@ -11,8 +11,7 @@ struct thread_track {
 	struct trace_name comm;
 	/* What its last sleep is called. */
 	const char *sleep;
-	/* The wakeup that began its wait, for the arrow. `waker` is NULL if there is none to draw.
-	 */
+	/* The wakeup that began its wait, for the arrow. `waker` is NULL if there is none. */
 	const struct task_atoms *waker;
 	struct point woken;
 };

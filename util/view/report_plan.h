@@ -1,5 +1,4 @@
-/* From what `perf report` was asked for and what was recorded, to a profile and the way to show it.
- */
+/* From what `perf report` was asked for and what was recorded, to a profile and its layout. */
 #pragma once
 
 #include "util/profile/input.h"

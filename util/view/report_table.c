@@ -9,8 +9,7 @@
 #define RED_PERCENT 5
 #define GREEN_PERCENT 0.5
 #define PREFETCH_ROWS 16
-/* Nothing lines up after the last column, so its heading need not be as long as its longest name.
- */
+/* Nothing lines up after the last column, so its heading need not span its longest name. */
 #define LAST_HEADING_WIDTH 40
 
 struct column {
@@ -60,8 +59,7 @@ static size_t final_comm_width(const struct tasks *tasks)
 	return width;
 }
 
-/* Separated columns are for scripts, which know a name from before an exec as Linux perf cuts it.
- */
+/* Separated columns are for scripts, which expect a pre-exec name as Linux perf cuts it. */
 static void prepare_for_scripts(const struct row_printer *printer, struct column *column,
 				const struct subject *subject)
 {

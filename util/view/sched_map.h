@@ -1,5 +1,4 @@
-/* `perf sched map`: a column for each CPU and a line for each switch, with short names for tasks.
- */
+/* `perf sched map`: a column for each CPU, a line for each switch, with short names for tasks. */
 #pragma once
 
 #include "util/sched/sched.h"

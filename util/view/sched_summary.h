@@ -18,8 +18,7 @@ struct runs {
 struct sched_summary {
 	/* By task. */
 	VEC(struct runs) runs;
-	/* Each task is listed with the idle stretches that followed it, in place of its own runs.
-	 */
+	/* Each task is listed with the idle stretches that followed it, in place of its runs. */
 	bool of_idle;
 	/* By CPU: the task that left it last, or NULL. */
 	VEC(const struct task_atoms *) last_out;

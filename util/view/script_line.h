@@ -1,5 +1,4 @@
-/* One line of `perf script`: what its fields are printed from, and the functions that print them.
- */
+/* One line of `perf script`: what its fields are printed from, and their printers. */
 #pragma once
 
 #include "util/data/tracepoint_print.h"

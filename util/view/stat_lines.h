@@ -1,5 +1,4 @@
-/* The line that perf stat prints for each count, and the pieces that a comparison shares with it.
- */
+/* The line that perf stat prints for each count, and the pieces that a comparison shares. */
 #pragma once
 
 #include "util/view/stat.h"

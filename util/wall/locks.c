@@ -9,8 +9,7 @@ struct lock_key {
 	u64 process;
 };
 
-/* Which threads are idle is known only at the end, so until then each one's waits are kept apart.
- */
+/* Which threads are idle is known only at the end, so each one's waits are kept apart. */
 struct site {
 	u32 lock;
 	/* For a wakeup, the thread that was woken. */

@@ -44,7 +44,8 @@ struct locks {
 	bool has_wakers;
 };
 
-/* Counts an open input of one recording. `locks` must be zeroed, and deinitialised even on failure.
+/*
+ * Counts an open input of one recording. `locks` must be zeroed, and needs deinit even on failure.
  */
 MUST_CHECK struct error *locks_read(struct locks *locks, struct input *input, bool keep_idle);
 void locks_deinit(struct locks *locks);

@@ -39,7 +39,6 @@ struct stalls {
 	u64 first_ns;
 };
 
-/* Counts an open input of one recording. `stalls` has only its limit set, and needs deinit anyway.
- */
+/* Counts an open input of one recording. `stalls` has only its limit, and always needs deinit. */
 MUST_CHECK struct error *stalls_read(struct stalls *stalls, struct input *input, bool keep_idle);
 void stalls_deinit(struct stalls *stalls);
