@@ -5,8 +5,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <fts.h>
-#include <regex.h>
 #include <pwd.h>
+#include <regex.h>
 #include <sys/stat.h>
 
 #include "util/base/file.h"

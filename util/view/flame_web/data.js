@@ -12,6 +12,7 @@
  * @property {string} name
  * @property {number} samples
  * @property {boolean} isTime
+ * @property {string} idle The threads that were left out, in words, or nothing.
  * @property {number} unit The period that a weight of 1 stands for.
  * @property {{comm: string, tid: number}[]} lanes Threads, or the old and the new side.
  * @property {number} buckets
