@@ -18,8 +18,10 @@ struct chain sample_chain(const struct record *record, chain_buffer *buffer)
 	if (kernel_count == sample->chain.count && kernel_count)
 		return sample->chain;
 
-	/* Each branch is a call that has not returned. The newest leads to the function now
-	 * running. */
+	/*
+	 * Each branch is a call that has not returned. The newest leads to the function now
+	 * running.
+	 */
 	buffer->count = 0;
 	for (size_t i = 0; i < kernel_count; i++)
 		vec_push(buffer, ips[i]);

@@ -87,8 +87,10 @@ struct recording {
 	bool swapped;
 	/* The recorder did not finish the file, or its end was cut off. */
 	bool unfinished;
-	/* It says that its events follow some tasks, and not whole CPUs. Not all such recordings
-	 * do. */
+	/*
+	 * It says that its events follow some tasks, and not whole CPUs. Not all such recordings
+	 * do.
+	 */
 	bool follows_tasks;
 	/* Both 0 in a pipe. */
 	struct file_section data;

@@ -296,8 +296,10 @@ struct error *writer_end_round(struct writer *writer)
 	return write_bytes(writer, &record, sizeof(record));
 }
 
-/* The feature table and a spare entry, then the sections that are not already in the file as they
- * are now. */
+/*
+ * The feature table and a spare entry, then the sections that are not already in the file as they
+ * are now.
+ */
 static void put_late_features(struct writer *writer)
 {
 	const struct feature_set *features = &writer->features;

@@ -16,8 +16,10 @@ struct call_tree_options {
 	bool from_row;
 	/* Weigh by the number of samples instead of their periods. */
 	bool by_samples;
-	/* Branches below this share of the column's total, or if `relative` of their parent, are
-	 * cut. */
+	/*
+	 * Branches below this share of the column's total, or if `relative` of their parent, are
+	 * cut.
+	 */
 	double min_percent;
 	bool relative;
 };

@@ -21,8 +21,10 @@ struct caller_chain callers_split(const struct record *sample, struct chain chai
 		*ip = *rest.chain.ips;
 		*cpumode = rest.cpumode;
 	}
-	/* A chain starts with the sampled address, or one a few instructions on, unless it skips
-	 * the kernel. */
+	/*
+	 * A chain starts with the sampled address, or one a few instructions on, unless it skips
+	 * the kernel.
+	 */
 	if (rest.cpumode == *cpumode || *rest.chain.ips == *ip) {
 		rest.chain.ips++;
 		rest.chain.count--;

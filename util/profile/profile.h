@@ -51,8 +51,10 @@ struct profile_options {
 	const struct filter *filter;
 	/* If set, samples outside the files' functions of this name may count only in totals. */
 	const char *only_function;
-	/* If set, this feeds the counter from its session, where otherwise each sample counts as it
-	 * is. */
+	/*
+	 * If set, this feeds the counter from its session, where otherwise each sample counts as it
+	 * is.
+	 */
 	struct error *(*read)(void *context, struct sample_counter *counter);
 	void *read_context;
 	/* NULL without DETAIL_LABEL. */

@@ -78,8 +78,10 @@ struct row {
 /* In the codes of frames: the filter drops the frame. */
 #define CODE_HIDDEN (UINT32_C(1) << 31)
 
-/* What all tables of a profile share. Frames or contexts that the keys cannot tell apart get one
- * code or class. */
+/*
+ * What all tables of a profile share. Frames or contexts that the keys cannot tell apart get one
+ * code or class.
+ */
 struct table_basis {
 	const struct profile *profile;
 	struct table_options options;

@@ -90,8 +90,10 @@ static void act(struct actor *actor, const struct action *action, u64 *due_cpu_n
 
 	switch (action->kind) {
 	case ACTION_RUN:
-		/* Against a running total, so that the cost of sleeping and waking counts as run
-		 * time. */
+		/*
+		 * Against a running total, so that the cost of sleeping and waking counts as run
+		 * time.
+		 */
 		for (*due_cpu_ns += action->value; clock_ns(CLOCK_THREAD_CPUTIME_ID) < *due_cpu_ns;)
 			;
 		break;

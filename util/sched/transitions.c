@@ -54,8 +54,10 @@ __attribute__((nonnull)) static void check_leaving(struct sched *sched, struct s
 		   !spans_loss(sched, atom, index)))
 		return;
 
-	/* A task that ran when recording began may have seemed to wait, for a wakeup that came
-	 * early. */
+	/*
+	 * A task that ran when recording began may have seemed to wait, for a wakeup that came
+	 * early.
+	 */
 	struct work_atom early = { .wakeup = atom->wakeup, .waker = atom->waker };
 	bool was_tracked = leaving->is_tracked;
 

@@ -55,7 +55,9 @@ struct why {
 	VEC(struct explanation) explanations;
 };
 
-/* Reads the rest of a sched into a zeroed why, and explains the `limit` worst tasks that its filter
- * keeps. */
+/*
+ * Reads the rest of a sched into a zeroed why, and explains the `limit` worst tasks that its filter
+ * keeps.
+ */
 MUST_CHECK struct error *why_read(struct why *why, struct sched *sched, size_t limit);
 void why_deinit(struct why *why);

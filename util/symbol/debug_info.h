@@ -6,8 +6,10 @@
 
 struct debug_info;
 
-/* `source` has been loaded, and must outlast the result. Without DWARF, the result finds nothing.
- * NULL if the DWARF has more than `max_size` bytes. */
+/*
+ * `source` has been loaded, and must outlast the result. Without DWARF, the result finds nothing.
+ * NULL if the DWARF has more than `max_size` bytes.
+ */
 struct debug_info *debug_info_create(const struct symbol_source *source,
 				     const struct object_spec *spec,
 				     const struct source_context *context, u64 max_size);

@@ -154,8 +154,10 @@ static bool ask_file(struct data_names *names, struct data_file *file, const str
 {
 	u64 base;
 
-	/* Without a build-id, what is on disk now is less to be trusted than the recorder's
-	 * silence. */
+	/*
+	 * Without a build-id, what is on disk now is less to be trusted than the recorder's
+	 * silence.
+	 */
 	if (names->has_stored && !file->object->spec.build_id.size)
 		return false;
 	if (!file->is_open)

@@ -9,8 +9,10 @@ typedef VEC(u32) width_list;
 struct report_options {
 	struct table_options table;
 	struct graph_options graph;
-	/* Groups share a table unless this is CHOICE_NO. CHOICE_YES without groups makes one of
-	 * all. */
+	/*
+	 * Groups share a table unless this is CHOICE_NO. CHOICE_YES without groups makes one of
+	 * all.
+	 */
 	enum choice group;
 	/* NULL for the measures that are switched on, and then the table's keys. */
 	const struct report_fields *fields;

@@ -13,8 +13,10 @@ struct field_choice {
 struct report_fields {
 	struct field_choice sort;
 	struct field_choice shown;
-	/* The rest is set by report_fields_settle. Columns from `sort` and `shown`, as they are
-	 * shown. */
+	/*
+	 * The rest is set by report_fields_settle. Columns from `sort` and `shown`, as they are
+	 * shown.
+	 */
 	row_field_list columns;
 	sort_key_list keys;
 	/* Empty for heaviest first. */

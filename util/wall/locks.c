@@ -144,8 +144,10 @@ static void gather_sites(const struct lock_reader *reader)
 		    (locks->idle.is_idle[site->thread] && site->state != WAIT_LOCK))
 			continue;
 
-		/* 1 + the stack's index in its list. A waiter's and a waker's are in different
-		 * trees. */
+		/*
+		 * 1 + the stack's index in its list. A waiter's and a waker's are in different
+		 * trees.
+		 */
 		u32 *place = vec_at_grown(&places, intern(&stacks, (u64)site->lock << 32 | node));
 
 		*place = *place ?: (u32)list->count + 1;
