@@ -1,34 +1,10 @@
 #include "builtin.h"
-#include "util/view/dump.h"
-#include "util/view/header.h"
-#include "util/view/pager.h"
-#include "util/view/processes.h"
-#include "util/view/quality.h"
-#include "util/view/report_plan.h"
-#include "util/view/stats.h"
+#include "util/view/report_request.h"
 #include "util/view/tui.h"
-#include "util/view/waits.h"
 
 #define DEFAULT_QUANTUM_NS (100 * NSEC_PER_MSEC)
 #define MAX_COLUMN_WIDTH 4096
 #define DEFAULT_STALL_NS (10 * NSEC_PER_MSEC)
-
-struct report_command {
-	struct input_options input;
-	struct report_plan plan;
-	struct annotation_options annotation;
-	enum choice tui;
-	bool header;
-	bool header_only;
-	bool all_features;
-	bool stats;
-	bool dump;
-	bool locks;
-	/* 0 without --stalls. */
-	u64 stall_ns;
-	bool processes;
-	bool has_percent_limit;
-};
 
 static struct error *set_separator(void *field, const char *arg)
 {
@@ -37,24 +13,27 @@ static struct error *set_separator(void *field, const char *arg)
 
 static struct error *set_percent_limit(void *field, const char *arg)
 {
-	struct report_command *command = field;
+	struct report_request *request = field;
 
-	command->has_percent_limit = true;
-	return option_set_percent(&command->plan.report.table.min_percent, arg);
+	request->has_percent_limit = true;
+	return option_set_percent(&request->plan.report.table.min_percent, arg);
+}
+
+static struct error *set_length(u64 *length_ns, const char *arg, u64 unit_ns)
+{
+	TRY(parse_duration(arg, unit_ns, length_ns));
+	return *length_ns ? NULL : error_usage("it must be longer than 0");
 }
 
 static struct error *set_stall_limit(void *field, const char *arg)
 {
 	*(u64 *)field = DEFAULT_STALL_NS;
-	if (arg)
-		TRY(parse_duration(arg, NSEC_PER_MSEC, field));
-	return *(u64 *)field ? NULL : error_usage("it must be longer than 0");
+	return arg ? set_length(field, arg, NSEC_PER_MSEC) : NULL;
 }
 
 static struct error *set_quantum(void *field, const char *arg)
 {
-	TRY(parse_duration(arg, 1, field));
-	return *(u64 *)field ? NULL : error_usage("it must be longer than 0");
+	return set_length(field, arg, 1);
 }
 
 static struct error *set_widths(void *field, const char *arg)
@@ -91,7 +70,7 @@ static struct error *set_colors(void *field, const char *arg)
 		       : error_usage("use always, never or auto");
 }
 
-#define OPTIONS struct report_command
+#define OPTIONS struct report_request
 static const struct option_spec option_table[] = {
 	OPT_GROUP(input, input_option_table),
 	OPT_GROUP(tui, tui_option_table),
@@ -184,195 +163,18 @@ static const struct option_spec option_table[] = {
 
 static const struct command_syntax syntax = { "report [<options>]", option_table, false };
 
-static void command_deinit(struct report_command *command)
+static void command_deinit(struct report_request *request)
 {
-	input_options_deinit(&command->input);
-	report_plan_deinit(&command->plan);
-	options_release(option_table, command);
-}
-
-static struct error *print_records(struct output *out, const struct report_command *command,
-				   struct input *input)
-{
-	vec_for_each(session, &input->sessions) {
-		if (command->header || command->header_only)
-			header_print(out, session->recording, command->all_features);
-		if (command->header_only)
-			continue;
-		if (command->dump)
-			TRY(dump_print(out, session->reader));
-		else if (command->stats)
-			TRY(stats_print(out, session->reader));
-	}
-	return NULL;
-}
-
-/* The pager starts after the counting, whose progress bar needs the terminal. */
-static struct error *print_text(struct report_command *command, struct input *input)
-{
-	CLEANUP(output_deinit) struct output out = output_for_fd(STDOUT_FILENO);
-	bool has_table = !command->header_only && !command->dump && !command->stats;
-
-	if (has_table)
-		TRY(report_plan_count(&command->plan, input, 0));
-
-	struct pager pager = pager_start();
-	struct error *error = print_records(&out, command, input);
-
-	if (has_table && !command->plan.report.quiet && !command->plan.report.json)
-		quality_print(&out, &input->profile);
-	if (has_table)
-		report_print(&out, &input->profile, &command->plan.report);
-	TRY(pager_finish(&pager, error_first(error, output_flush(&out))));
-	if (has_table)
-		input_warn(input);
-	return NULL;
-}
-
-static struct error *print_list(struct report_command *command, struct input *input)
-{
-	CLEANUP(output_deinit) struct output out = output_for_fd(STDOUT_FILENO);
-	CLEANUP(locks_deinit) struct locks locks = {};
-	CLEANUP(stalls_deinit) struct stalls stalls = { .limit_ns = command->stall_ns };
-	CLEANUP(processes_deinit) struct processes processes = {};
-	const struct report_options *report = &command->plan.report;
-	struct session *session = input->sessions.items;
-
-	if (command->processes) {
-		TRY(filter_prepare(&command->input.filter, session->recording));
-		TRY(processes_read(&processes, session, &command->input.filter));
-	} else if (command->locks) {
-		TRY(locks_read(&locks, input, command->plan.weighing.idle));
-	} else {
-		TRY(stalls_read(&stalls, input, command->plan.weighing.idle));
-	}
-
-	struct pager pager = pager_start();
-	struct error *error = print_records(&out, command, input);
-
-	if (command->processes)
-		processes_print(&out, &processes,
-				&(struct processes_options){ report->json, report->quiet,
-							     command->has_percent_limit
-								     ? report->table.min_percent
-								     : PROCESSES_MIN_PERCENT });
-	else if (command->locks)
-		locks_print(&out, &locks, report);
-	else
-		stalls_print(&out, &stalls, report);
-	TRY(pager_finish(&pager, error_first(error, output_flush(&out))));
-	session_warn(session);
-	return NULL;
-}
-
-/* What an option belongs to. */
-enum {
-	/* Not to the terminal UI. */
-	IS_TEXT = 1 << 0,
-	/* Of these, only one can be given. */
-	IS_VIEW = 1 << 1,
-	/* A view that is not a table of samples; and an option of such tables. */
-	IS_LIST = 1 << 2,
-	OF_TABLE = 1 << 3,
-	NOT_JSON = 1 << 4,
-	/* It needs the rows side by side. */
-	NOT_NESTED = 1 << 5,
-	/* It needs each sample to count as it is. */
-	NOT_WEIGHED = 1 << 6,
-	TEXT_TABLE = IS_TEXT | NOT_JSON | OF_TABLE,
-};
-
-/* The name of the first option with a trait that was given, after `skip` others. Or NULL. */
-static const char *find_given(const struct report_command *command, u32 trait, size_t skip)
-{
-	const struct report_options *report = &command->plan.report;
-	const struct graph_options *graph = &report->graph;
-	const struct reshape_options *reshape = &command->plan.reshape;
-	const struct {
-		bool given;
-		u32 traits;
-		const char *name;
-	} options[] = {
-		{ command->header, IS_TEXT | NOT_JSON, "--header" },
-		{ command->header_only, TEXT_TABLE, "--header-only" },
-		{ command->stats, TEXT_TABLE, "--stats" },
-		{ command->dump, TEXT_TABLE, "-D" },
-		{ report->quiet, IS_TEXT, "-q" },
-		{ report->json, IS_TEXT, "--json" },
-		{ report->separator, TEXT_TABLE | NOT_NESTED, "-t" },
-		{ command->plan.fields.shown.fields.count, TEXT_TABLE | NOT_NESTED, "--fields" },
-		{ report->widths.count, TEXT_TABLE | NOT_NESTED, "--column-widths" },
-		{ report->hierarchy, TEXT_TABLE, "--hierarchy" },
-		{ report->colors, NOT_JSON | OF_TABLE, "--stdio-color" },
-		{ report_plan_wants_modes(&command->plan), TEXT_TABLE, "--show-cpu-utilization" },
-		{ report_fields_detail(&command->plan.fields) & DETAIL_LABEL, NOT_WEIGHED,
-		  "the key time or trace" },
-		{ reshape->hide_unresolved, OF_TABLE, "--hide-unresolved" },
-		{ reshape->parent || reshape->exclude_other, OF_TABLE, "--parent" },
-		{ reshape->ignored_callees_of, OF_TABLE, "--ignore-callees" },
-		{ reshape->relative, OF_TABLE, "--percentage relative" },
-		{ command->input.filter.symbol_part, OF_TABLE, "--symbol-filter" },
-		{ report->group == CHOICE_YES, TEXT_TABLE, "--group" },
-		{ graph->style == GRAPH_FLAT, TEXT_TABLE, "-g flat" },
-		{ graph->style == GRAPH_FOLDED, TEXT_TABLE, "-g folded" },
-		{ graph->print_limit, TEXT_TABLE, "-g with a limit on branches" },
-		{ graph->style == GRAPH_FRACTAL || graph->value || graph->detail ||
-			  graph->has_threshold || graph->caller_first == CHOICE_YES,
-		  OF_TABLE, "the shape of a call graph" },
-		{ command->plan.fields.sort.fields.count, OF_TABLE, "--sort" },
-		{ command->plan.children == CHOICE_YES, OF_TABLE, "--children" },
-		{ command->plan.branch_stack == CHOICE_YES, OF_TABLE, "--branch-stack" },
-		{ command->input.paths.count > 1, OF_TABLE, "more than one recording" },
-		{ command->plan.weighing.wall, IS_VIEW, "--wall" },
-		{ command->plan.weighing.latency, IS_VIEW, "--latency" },
-		{ command->locks, IS_TEXT | IS_VIEW | IS_LIST, "--locks" },
-		{ command->stall_ns, IS_TEXT | IS_VIEW | IS_LIST, "--stalls" },
-		{ command->processes, IS_TEXT | IS_VIEW | IS_LIST, "--processes" },
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(options); i++)
-		if (options[i].given && options[i].traits & trait && !skip--)
-			return options[i].name;
-	return NULL;
-}
-
-static struct error *check_options(const struct report_command *command)
-{
-	const char *pairs[][2] = {
-		{ find_given(command, IS_VIEW, 0), find_given(command, IS_VIEW, 1) },
-		{ find_given(command, IS_LIST, 0), find_given(command, OF_TABLE, 0) },
-		{ command->plan.report.json ? "--json" : NULL, find_given(command, NOT_JSON, 0) },
-		{ command->plan.report.hierarchy ? "--hierarchy" : NULL,
-		  find_given(command, NOT_NESTED, 0) },
-		{ command->plan.report.separator ? "-t" : NULL,
-		  command->plan.report.widths.count ? "--column-widths" : NULL },
-		{ find_given(command, IS_VIEW, 0), find_given(command, NOT_WEIGHED, 0) },
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(pairs); i++)
-		if (pairs[i][0] && pairs[i][1])
-			return error_usage("%s cannot be used with %s", pairs[i][0], pairs[i][1]);
-	return NULL;
+	input_options_deinit(&request->input);
+	report_plan_deinit(&request->plan);
+	options_release(option_table, request);
 }
 
 struct error *cmd_report(char **argv)
 {
 	CLEANUP(command_deinit)
-	struct report_command command = { .plan.labels.quantum_ns = DEFAULT_QUANTUM_NS };
-	CLEANUP(input_close) struct input input = {};
-	bool interactive;
+	struct report_request request = { .plan.labels.quantum_ns = DEFAULT_QUANTUM_NS };
 
-	TRY(options_parse(&syntax, &command, argv, NULL));
-	TRY(check_options(&command));
-	TRY(tui_choose(command.tui, find_given(&command, IS_TEXT, 0), &interactive));
-	command.input.session.reader.as_stored = command.dump || command.stats;
-	command.plan.report.collapse_templates = isatty(STDOUT_FILENO);
-	TRY(input_open(&input, &command.input));
-	if (find_given(&command, IS_LIST, 0))
-		return print_list(&command, &input);
-	if (!interactive)
-		return print_text(&command, &input);
-	TRY(report_plan_count(&command.plan, &input, TUI_DETAIL));
-	return tui_run(&(struct tui_options){ &command.plan.report, .input = &input,
-					      .annotation = command.annotation });
+	TRY(options_parse(&syntax, &request, argv, NULL));
+	return report_request_run(&request);
 }
