@@ -15,6 +15,12 @@
 /* How soon the starter notices a member that failed or was killed. */
 #define POLL_NS (20 * NSEC_PER_MSEC)
 
+/* Asks members that poll member_goes_on to end. */
+static void crew_stop(struct crew *crew)
+{
+	crew->signals->stopping = true;
+}
+
 static void arrive(struct member *member)
 {
 	struct crew_signals *signals = member->crew->signals;
@@ -160,11 +166,6 @@ void crew_release(struct crew *crew)
 {
 	crew->signals->released = true;
 	futex(&crew->signals->released, FUTEX_WAKE, INT_MAX, 0, NULL);
-}
-
-void crew_stop(struct crew *crew)
-{
-	crew->signals->stopping = true;
 }
 
 struct error *crew_join(struct crew *crew)

@@ -59,8 +59,6 @@ struct crew {
 /* Returns when every member is in member_begin. */
 MUST_CHECK struct error *crew_start(struct crew *crew);
 void crew_release(struct crew *crew);
-/* Asks members that poll member_goes_on to end. */
-void crew_stop(struct crew *crew);
 /* False once the crew is stopping, which includes that one of its processes was killed. */
 bool crew_poll(struct crew *crew);
 /* Waits for all members to end. Their counts last until crew_deinit. */

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <inttypes.h>
 
+#include "util/base/sort.h"
 #include "util/base/text.h"
 
 struct unit {
@@ -58,17 +59,7 @@ void string_list_deinit(string_list *list)
 
 static size_t number_set_position(const number_set *set, u32 number)
 {
-	size_t low = 0;
-
-	for (size_t high = set->count; low < high;) {
-		size_t middle = (low + high) / 2;
-
-		if (set->items[middle] < number)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return FIRST_NOT(i, set->count, set->items[i] < number);
 }
 
 bool number_set_has(const number_set *set, u32 number)

@@ -63,12 +63,10 @@ static void add_to_totals(struct delivery *delivery, const struct output *record
 	const struct wait_plan *waits = capture_waits(delivery->capture);
 	u64 sample_type = tracker_attr(delivery->capture)->sample_type;
 
-	for (const char *at = records->start; at < records->at;) {
-		const struct perf_event_header *record = (const struct perf_event_header *)at;
+	for_each_live_record(record, records) {
 		const unaligned_u64 *fields = (const unaligned_u64 *)(record + 1);
 		u64 time_ns = record_origin(record, sample_type).time_ns;
 
-		at += record->size;
 		delivery->newest_ns = MAX(delivery->newest_ns, time_ns);
 		if (waits && event_is_hidden(waits, record_event(&delivery->capture->recording,
 								 (const u8 *)record)))

@@ -136,14 +136,11 @@ static bool follow_records(struct exec_watch *watch, const struct output *record
 {
 	bool is_whole = true;
 
-	for (const char *at = records->start; at < records->at;) {
-		const struct perf_event_header *record = (const struct perf_event_header *)at;
-
+	for_each_live_record(record, records) {
 		if (record->type == PERF_RECORD_COMM || record->type == PERF_RECORD_FORK ||
 		    record->type == PERF_RECORD_EXIT)
 			follow_task(watch, record);
 		is_whole &= record->type != PERF_RECORD_LOST;
-		at += record->size;
 	}
 	return is_whole;
 }

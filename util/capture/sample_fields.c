@@ -3,6 +3,7 @@
 #include <sys/utsname.h>
 
 #include "arch/arch.h"
+#include "util/data/recording.h"
 #include "util/event/counters.h"
 
 #define REGISTER_BITS 64
@@ -80,8 +81,7 @@ const struct option_spec sample_field_option_table[] = {
 static bool is_counted_by_hits(const struct perf_event_attr *attr)
 {
 	if (attr->type == PERF_TYPE_SOFTWARE)
-		return attr->config != PERF_COUNT_SW_CPU_CLOCK &&
-		       attr->config != PERF_COUNT_SW_TASK_CLOCK;
+		return !attr_is_cpu_clock(attr);
 	return attr->type == PERF_TYPE_TRACEPOINT || attr->type == PERF_TYPE_BREAKPOINT;
 }
 

@@ -63,17 +63,14 @@ static bool follow_records(struct watcher *watcher, const struct output *records
 {
 	bool lost = false;
 
-	for (const char *at = records->start; at < records->at;) {
-		const struct perf_event_header *record = (const struct perf_event_header *)at;
-
+	for_each_live_record(record, records) {
 		if (record->type == PERF_RECORD_SWITCH ||
 		    record->type == PERF_RECORD_SWITCH_CPU_WIDE)
 			follow_switch(watcher, record);
 		else if (record->type == PERF_RECORD_LOST)
 			lost |= !event_is_hidden(
 				watcher->plan,
-				record_event(&watcher->capture->recording, (const u8 *)at));
-		at += record->size;
+				record_event(&watcher->capture->recording, (const u8 *)record));
 	}
 	return lost;
 }
@@ -87,12 +84,11 @@ void watcher_add_note(struct watcher *watcher, enum note_type type, u64 time_ns,
 /* NULL if there is none. */
 static const struct perf_event_header *last_record(const struct output *records)
 {
-	const char *last = NULL;
+	const struct perf_event_header *last = NULL;
 
-	for (const char *at = records->start; at < records->at;
-	     at += raw_record_size((const u8 *)at, false))
-		last = at;
-	return (const struct perf_event_header *)last;
+	for_each_live_record(record, records)
+		last = record;
+	return last;
 }
 
 static u64 filled_at_ns(const struct watcher *watcher, const struct ring *ring)

@@ -163,21 +163,38 @@ bool filter_keeps_moment_slow(const struct filter *filter, const struct sample_i
 	return !filter->ranges.count;
 }
 
-u64 filter_kept_ns(const struct filter *filter, u64 start_ns, u64 end_ns, u32 cpu)
+bool filter_next_part(const struct filter *filter, u64 end_ns, struct kept_part *part)
 {
-	u64 kept_ns = filter->ranges.count ? 0 : end_ns - start_ns;
-
 	/* The ranges are in order, and may overlap. */
-	vec_for_each(range, &filter->ranges) {
-		u64 from_ns = MAX(start_ns, range->first_ns);
-		u64 to_ns = MIN(end_ns, range->last_ns);
+	while (part->next_range < MAX(filter->ranges.count, 1)) {
+		struct time_range range = filter->ranges.count
+						  ? filter->ranges.items[part->next_range]
+						  : (struct time_range){ 0, UINT64_MAX };
+		u64 from_ns = MAX(part->to_ns, range.first_ns);
+		u64 to_ns = MIN(end_ns, range.last_ns);
 
+		part->next_range++;
 		if (from_ns < to_ns) {
-			kept_ns += to_ns - from_ns;
-			start_ns = to_ns;
+			part->from_ns = from_ns;
+			part->to_ns = to_ns;
+			return true;
 		}
 	}
-	return filter_keeps_cpu(filter, cpu) ? kept_ns : 0;
+	return false;
+}
+
+u64 filter_kept_ns(const struct filter *filter, u64 start_ns, u64 end_ns, u32 cpu)
+{
+	u64 kept_ns = 0;
+
+	if (!filter_keeps_cpu(filter, cpu))
+		return 0;
+	if (!filter->ranges.count)
+		return end_ns - start_ns;
+	for (struct kept_part part = { .to_ns = start_ns };
+	     filter_next_part(filter, end_ns, &part);)
+		kept_ns += part.to_ns - part.from_ns;
+	return kept_ns;
 }
 
 bool filter_keeps_task(const struct filter *filter, const struct identity *identity)

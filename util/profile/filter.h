@@ -48,6 +48,15 @@ static inline bool filter_keeps_moment(const struct filter *filter, const struct
 	       filter_keeps_moment_slow(filter, id);
 }
 
+/* A part of a stretch of time. Before the first, `to_ns` is the start and the rest is 0. */
+struct kept_part {
+	u64 from_ns;
+	u64 to_ns;
+	size_t next_range;
+};
+
+/* Steps through the parts that the ranges keep, which are not empty and do not overlap. */
+bool filter_next_part(const struct filter *filter, u64 end_ns, struct kept_part *part);
 /* How much of a stretch of time on a CPU it keeps. */
 u64 filter_kept_ns(const struct filter *filter, u64 start_ns, u64 end_ns, u32 cpu);
 /* By name, pid and tid. */

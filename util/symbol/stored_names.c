@@ -71,17 +71,7 @@ static void output_range(struct output *out, u64 start, u64 size, u64 *last_end)
 /* The index of the first address from `addr` on. */
 static size_t first_from(const address_list *list, u64 addr)
 {
-	size_t low = 0;
-
-	for (size_t high = list->count; low < high;) {
-		size_t middle = low + (high - low) / 2;
-
-		if (list->items[middle].key < addr)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return FIRST_NOT(i, list->count, list->items[i].key < addr);
 }
 
 static bool is_within(const address_list *list, size_t index, u64 start, u64 size)

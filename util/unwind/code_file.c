@@ -60,17 +60,6 @@ void code_file_deinit(struct code_file *file)
 	vec_deinit(&file->starters);
 }
 
-bool code_file_address(const struct code_file *file, u64 file_offset, u64 *elf_addr)
-{
-	vec_for_each(segment, &file->segments) {
-		if (file_offset - segment->file_offset < segment->size) {
-			*elf_addr = file_offset - segment->file_offset + segment->elf_addr;
-			return true;
-		}
-	}
-	return false;
-}
-
 bool code_file_matches(const struct code_file *file, u64 file_offset,
 		       const struct code_pattern *pattern)
 {

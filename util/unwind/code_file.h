@@ -40,8 +40,6 @@ struct code_file {
 void code_file_init(struct code_file *file, struct object *object, const struct arch *arch);
 void code_file_deinit(struct code_file *file);
 
-/* False if the offset is not in executable code. */
-bool code_file_address(const struct code_file *file, u64 file_offset, u64 *elf_addr);
 /* The CFI of an address, from .eh_frame or from .debug_frame, or NULL. The caller frees it. */
 Dwarf_Frame *code_file_eh_frame(const struct code_file *file, u64 elf_addr);
 Dwarf_Frame *code_file_debug_frame(struct code_file *file, u64 elf_addr);

@@ -122,7 +122,7 @@ static struct rule make_file_rule(struct code_file *file, const struct arch *arc
 {
 	u64 elf_addr;
 
-	if (!code_file_address(file, file_offset, &elf_addr))
+	if (!segments_elf_addr(&file->segments, file_offset, &elf_addr))
 		return (struct rule){ .kind = RULE_NOT_CODE };
 
 	AUTO_FREE Dwarf_Frame *frame = code_file_eh_frame(file, elf_addr);
@@ -203,7 +203,9 @@ struct code_file *rules_locate(struct rules *rules, const struct map *map, u64 r
 {
 	struct code_file *file = map ? find_file(rules, map->object) : NULL;
 
-	return file && code_file_address(file, runtime_addr - map->bias, elf_addr) ? file : NULL;
+	return file && segments_elf_addr(&file->segments, runtime_addr - map->bias, elf_addr)
+		       ? file
+		       : NULL;
 }
 
 Dwarf_Frame *rules_find_cfi(struct rules *rules, struct address_space *space, u64 runtime_addr)

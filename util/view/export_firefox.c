@@ -85,17 +85,7 @@ static const struct flame_name *function_at(const struct thread_tables *tables, 
 /* The first moment of a node, or else of a later one. */
 static size_t find_moment(const struct timeline *timeline, u32 node)
 {
-	size_t low = 0;
-
-	for (size_t high = timeline->moments.count; low < high;) {
-		size_t middle = low + (high - low) / 2;
-
-		if (timeline->moments.items[middle].stack < node)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return FIRST_NOT(i, timeline->moments.count, timeline->moments.items[i].stack < node);
 }
 
 /* Without a timeline, stacks follow each other at a millisecond for each sample. */

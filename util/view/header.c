@@ -2,6 +2,7 @@
 
 #include "util/base/text.h"
 #include "util/view/attr_text.h"
+#include "util/view/time_text.h"
 
 /* One feature on its way to text. Counts come from the file, so every loop ends at an overrun. */
 struct printer {
@@ -165,9 +166,9 @@ static void print_sample_times(const struct printer *p)
 	u64 last_ns = cursor_u64(p->in);
 
 	output_str(p->out, "# time of first sample : ");
-	output_fixed(p->out, first_ns / NSEC_PER_USEC, 6, 0);
+	output_seconds(p->out, first_ns, 0);
 	output_str(p->out, "\n# time of last sample : ");
-	output_fixed(p->out, last_ns / NSEC_PER_USEC, 6, 0);
+	output_seconds(p->out, last_ns, 0);
 	output_printf(p->out, "\n# sample duration : %10.3f ms\n",
 		      (double)(s64)(last_ns - first_ns) / NSEC_PER_MSEC);
 }

@@ -2,6 +2,7 @@
 
 #include "util/base/text.h"
 #include "util/view/json.h"
+#include "util/view/time_text.h"
 #include "util/wall/process_rows.h"
 
 #define BAR_COLUMNS 24
@@ -16,7 +17,7 @@ static double percent_of_wall(const struct processes *processes, u64 length_ns)
 	return processes->wall_ns ? 100.0 * (double)length_ns / (double)processes->wall_ns : 0;
 }
 
-static void print_seconds(struct output *out, u64 length_ns, int width)
+static void print_length(struct output *out, u64 length_ns, int width)
 {
 	output_fixed(out, (length_ns + NSEC_PER_MSEC / 2) / NSEC_PER_MSEC, 3, width);
 }
@@ -71,11 +72,11 @@ static void print_summary(struct output *out, const struct processes *processes)
 	static const char *const labels[CONCURRENCIES] = { "no task", "one task", "several" };
 
 	output_str(out, "# ");
-	print_seconds(out, processes->wall_ns, 0);
+	print_length(out, processes->wall_ns, 0);
 	output_str(out, " s of wall time and ");
-	print_seconds(out, processes->cpu_ns, 0);
+	print_length(out, processes->cpu_ns, 0);
 	output_str(out, " s of CPU time. Times are in seconds since ");
-	output_fixed(out, processes->origin_ns / NSEC_PER_USEC, 6, 0);
+	output_seconds(out, processes->origin_ns, 0);
 	output_str(out, ".\n# Running or waiting for a CPU:");
 	for (int i = 0; i < CONCURRENCIES; i++)
 		output_printf(out, "%s %s %.1f%%", i ? "," : "", labels[i],
@@ -128,8 +129,8 @@ static void print_blockers(struct output *out, const struct processes *processes
 static void print_step(struct output *out, const struct processes *processes,
 		       const struct serial_step *step)
 {
-	print_seconds(out, step->time.start_ns - processes->origin_ns, 9);
-	print_seconds(out, interval_length(step->time), 9);
+	print_length(out, step->time.start_ns - processes->origin_ns, 9);
+	print_length(out, interval_length(step->time), 9);
 	output_printf(out, " %6.1f%%  %-4s  ",
 		      percent_of_wall(processes, interval_length(step->time)),
 		      step->identity ? "one" : "none");
@@ -203,9 +204,9 @@ static void print_row(struct output *out, const struct processes *processes,
 		output_padded(out, "-", 9);
 	else
 		output_s64(out, process->identity->pid, 9);
-	print_seconds(out, process->time.start_ns - processes->origin_ns, 9);
+	print_length(out, process->time.start_ns - processes->origin_ns, 9);
 	output_char(out, process->started_before ? '<' : ' ');
-	print_seconds(out, process->time.end_ns - processes->origin_ns, 8);
+	print_length(out, process->time.end_ns - processes->origin_ns, 8);
 	output_char(out, process->ended_after ? '>' : ' ');
 
 	const u64 lengths[] = { process->wall_ns, process->cpu_ns, process->total_cpu_ns,
@@ -213,7 +214,7 @@ static void print_row(struct output *out, const struct processes *processes,
 
 	for (size_t i = 0; i < ARRAY_SIZE(lengths); i++) {
 		output_char(out, ' ');
-		print_seconds(out, lengths[i], 7);
+		print_length(out, lengths[i], 7);
 	}
 	print_bar(out, processes, row);
 	print_row_name(out, row);

@@ -1,5 +1,7 @@
 #include "util/view/script_line.h"
 
+#include "util/view/time_text.h"
+
 #define COMM_WIDTH 16
 
 static void print_comm(struct script_line *line)
@@ -81,7 +83,7 @@ static void print_time(struct script_line *line)
 	if (line->in_nanoseconds)
 		output_fixed(line->out, time_ns, 9, 15);
 	else
-		output_fixed(line->out, time_ns / NSEC_PER_USEC, 6, 12);
+		output_seconds(line->out, time_ns, 12);
 	output_str(line->out, ": ");
 }
 

@@ -53,23 +53,16 @@ static void open_event(struct output *out, char phase, const char *name, struct 
 static bool print_slice(struct trace *trace, struct track track, const struct trace_slice *slice,
 			const char *key, s64 value)
 {
-	static const struct time_range always = { 0, UINT64_MAX };
 	const struct filter *filter = trace->filter;
 	struct output *out = trace->out;
-	u64 done_ns = slice->start.time_ns;
+	struct kept_part part = { .to_ns = slice->start.time_ns };
 
 	if (!filter_keeps_cpu(filter, slice->start.cpu))
 		return false;
-	for (size_t i = 0; i < MAX(filter->ranges.count, 1); i++) {
-		struct time_range range = filter->ranges.count ? filter->ranges.items[i] : always;
-		u64 from_ns = MAX(done_ns, range.first_ns);
-		u64 to_ns = MIN(slice->end_ns, range.last_ns);
-
-		if (from_ns >= to_ns)
-			continue;
-		open_event(out, 'X', slice->name, track, from_ns);
+	while (filter_next_part(filter, slice->end_ns, &part)) {
+		open_event(out, 'X', slice->name, track, part.from_ns);
 		output_str(out, ",\"dur\":");
-		output_fixed(out, to_ns - from_ns, 3, 0);
+		output_fixed(out, part.to_ns - part.from_ns, 3, 0);
 		output_str(out, ",\"args\":{");
 		if (key) {
 			output_str(out, key);
@@ -80,9 +73,8 @@ static bool print_slice(struct trace *trace, struct track track, const struct tr
 			output_str(out, slice->arguments);
 		}
 		output_str(out, "}}");
-		done_ns = to_ns;
 	}
-	return done_ns != slice->start.time_ns;
+	return part.to_ns != slice->start.time_ns;
 }
 
 bool trace_state(struct trace *trace, struct track track, const struct trace_slice *slice)

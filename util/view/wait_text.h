@@ -2,7 +2,7 @@
 #pragma once
 
 #include "util/view/json.h"
-#include "util/view/sched_text.h"
+#include "util/view/time_text.h"
 #include "util/view/waits.h"
 
 /* The name of the threads whose stack ends at a node. */

@@ -3,25 +3,18 @@
 /* Shorter ones are hand-overs between threads. They explain no stretch, and may be very many. */
 #define MIN_DORMANCY_NS (50 * NSEC_PER_USEC)
 
-/* The filter's ranges, which are in order, cut to the recording and joined where they touch. */
+/* The parts of the recording that the filter keeps, joined where they touch. */
 static void find_windows(struct lives *lives)
 {
-	struct interval all = { lives->activity.first_ns, lives->activity.last_ns };
+	struct kept_part part = { .to_ns = lives->activity.first_ns };
 	interval_list *windows = &lives->windows;
 
-	if (!lives->filter->ranges.count && interval_length(all))
-		vec_push(windows, all);
-	vec_for_each(range, &lives->filter->ranges) {
-		struct interval window =
-			interval_overlap((struct interval){ range->first_ns, range->last_ns }, all);
-
-		if (!interval_length(window))
-			continue;
+	while (filter_next_part(lives->filter, lives->activity.last_ns, &part)) {
 		/* Neighbouring slices are a nanosecond apart. */
-		if (windows->count && window.start_ns - 1 <= vec_last(windows)->end_ns)
-			vec_last(windows)->end_ns = MAX(vec_last(windows)->end_ns, window.end_ns);
+		if (windows->count && part.from_ns - 1 <= vec_last(windows)->end_ns)
+			vec_last(windows)->end_ns = part.to_ns;
 		else
-			vec_push(windows, window);
+			vec_push(windows, { part.from_ns, part.to_ns });
 	}
 }
 

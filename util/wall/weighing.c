@@ -13,20 +13,7 @@ const struct option_spec weighing_option_table[] = {
 	{},
 };
 
-struct error *weighing_apply(struct weighing *weighing, struct profile_options *options)
-{
-	if (weighing->wall && weighing->latency)
-		return error_usage("give either --wall or --latency, not both");
-	if ((weighing->wall || weighing->latency) && options->detail & DETAIL_BRANCH)
-		return error_usage("branches cannot be weighed by time; give --no-branch-stack");
-	if (weighing->wall)
-		options->detail |= DETAIL_TASK;
-	options->read = weighing->wall ? read_wall_time : weighing->latency ? read_latency : NULL;
-	options->read_context = weighing;
-	return NULL;
-}
-
-struct error *read_latency(void *unused, struct sample_counter *counter)
+static struct error *read_latency(void *unused, struct sample_counter *counter)
 {
 	struct session *session = counter->profile->session;
 	CLEANUP(activity_deinit) struct activity activity = { .session = session };
@@ -54,4 +41,17 @@ struct error *read_latency(void *unused, struct sample_counter *counter)
 		owed -= owed >= 1;
 		counter_add(counter, &weighed);
 	}
+}
+
+struct error *weighing_apply(struct weighing *weighing, struct profile_options *options)
+{
+	if (weighing->wall && weighing->latency)
+		return error_usage("give either --wall or --latency, not both");
+	if ((weighing->wall || weighing->latency) && options->detail & DETAIL_BRANCH)
+		return error_usage("branches cannot be weighed by time; give --no-branch-stack");
+	if (weighing->wall)
+		options->detail |= DETAIL_TASK;
+	options->read = weighing->wall ? read_wall_time : weighing->latency ? read_latency : NULL;
+	options->read_context = weighing;
+	return NULL;
 }

@@ -23,6 +23,5 @@ extern const struct option_spec weighing_option_table[];
 /* Makes the options count as the weighing asks, if it does. They then borrow it. */
 MUST_CHECK struct error *weighing_apply(struct weighing *weighing, struct profile_options *options);
 
-/* The `read` functions of the two. */
+/* The `read` function for wall-clock time. */
 MUST_CHECK struct error *read_wall_time(void *weighing, struct sample_counter *counter);
-MUST_CHECK struct error *read_latency(void *unused, struct sample_counter *counter);
