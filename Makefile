@@ -36,11 +36,11 @@ endif
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(VARIANT) $(CPPFLAGS) $(CFLAGS)
 
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
-LIBRARY_SOURCES := $(wildcard util/*/*.c arch/*.c arch/*/*.c bench/*.c)
+LIBRARY_SOURCES := $(wildcard util/*/*.c util/*/*/*.c arch/*.c arch/*/*.c bench/*.c)
 COMMAND_SOURCES := $(wildcard *.c)
 UNIT_SOURCES := $(wildcard tests/unit/*.c)
 WORKLOAD_SOURCES := $(wildcard tests/workloads/*.c)
-PPROF := build/generated/util/view/pprof.pb-c
+PPROF := build/generated/util/view/export/pprof.pb-c
 SOURCES := $(LIBRARY_SOURCES) $(COMMAND_SOURCES) $(UNIT_SOURCES)
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(filter %_test.c,$(UNIT_SOURCES)))
@@ -76,14 +76,14 @@ $(BUILD)/%.o: %.c $(BUILD)/settings | name-missing-packages
 	@mkdir -p $(@D)
 	$(COMPILE) -MMD -MP -c -o $@ $<
 
-$(PPROF).c $(PPROF).h &: util/view/pprof.proto | name-missing-packages
+$(PPROF).c $(PPROF).h &: util/view/export/pprof.proto | name-missing-packages
 	@mkdir -p build/generated
 	protoc-c --c_out=build/generated $<
 
-$(call objects,util/view/export_pprof.c) build/lint/util/view/export_pprof.c.ok: $(PPROF).h
+$(call objects,util/view/export/pprof.c) build/lint/util/view/export/pprof.c.ok: $(PPROF).h
 
 # The assembler embeds these, so the compiler does not list them.
-$(call objects,util/view/flame_page.c): $(wildcard util/view/flame_web/*.*)
+$(call objects,util/view/flame/page.c): $(wildcard util/view/flame/web/*.*)
 
 # Every call keeps its frame. A workload adds flags with a line " * Build with: FLAGS".
 WORKLOAD_FLAGS := -O0 -g -fno-omit-frame-pointer -pthread -D_GNU_SOURCE $(WARNINGS)

@@ -4,7 +4,7 @@
 #include "util/profile/input.h"
 #include "util/view/annotate.h"
 #include "util/view/pager.h"
-#include "util/view/tui.h"
+#include "util/view/tui/tui.h"
 
 #define DEFAULT_FUNCTIONS 10
 

@@ -2,7 +2,7 @@
 #include "util/base/log.h"
 #include "util/profile/input.h"
 #include "util/view/diff.h"
-#include "util/view/flame.h"
+#include "util/view/flame/flame.h"
 #include "util/view/pager.h"
 
 #define NOT_GIVEN (-1)

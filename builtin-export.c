@@ -4,7 +4,7 @@
 #include "util/data/writer_destination.h"
 #include "util/profile/input.h"
 #include "util/task/activity.h"
-#include "util/view/export.h"
+#include "util/view/export/export.h"
 #include "util/wall/weighing.h"
 
 #define STACKS (DETAIL_SYMBOL | DETAIL_CHAIN | DETAIL_INLINE)

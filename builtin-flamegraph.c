@@ -2,7 +2,7 @@
 #include "util/base/log.h"
 #include "util/capture/recorder.h"
 #include "util/profile/input.h"
-#include "util/view/flame.h"
+#include "util/view/flame/flame.h"
 #include "util/wall/weighing.h"
 
 #define RECORDING "perf.data"

@@ -1,6 +1,6 @@
 #include "builtin.h"
-#include "util/view/report_request.h"
-#include "util/view/tui.h"
+#include "util/view/report/request.h"
+#include "util/view/tui/tui.h"
 
 #define DEFAULT_QUANTUM_NS (100 * NSEC_PER_MSEC)
 #define MAX_COLUMN_WIDTH 4096

@@ -5,11 +5,11 @@
 #include "util/sched/sched_record.h"
 #include "util/view/dump.h"
 #include "util/view/pager.h"
-#include "util/view/sched_latency.h"
-#include "util/view/sched_map.h"
-#include "util/view/sched_replay.h"
-#include "util/view/sched_timehist.h"
-#include "util/view/sched_why.h"
+#include "util/view/sched/latency.h"
+#include "util/view/sched/map.h"
+#include "util/view/sched/replay.h"
+#include "util/view/sched/timehist.h"
+#include "util/view/sched/why.h"
 
 #define DEFAULT_SORT "avg,max,switch,runtime"
 #define DEFAULT_REPEAT 10

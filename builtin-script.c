@@ -3,7 +3,7 @@
 #include "util/base/text.h"
 #include "util/view/dump.h"
 #include "util/view/header.h"
-#include "util/view/script.h"
+#include "util/view/script/script.h"
 
 struct command_options {
 	struct session_options session;

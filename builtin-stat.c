@@ -5,8 +5,8 @@
 
 #include "builtin.h"
 #include "util/base/log.h"
-#include "util/view/stat.h"
-#include "util/view/stat_ratios.h"
+#include "util/view/stat/ratios.h"
+#include "util/view/stat/stat.h"
 
 #define UNSET UINT32_MAX
 

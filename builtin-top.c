@@ -1,6 +1,6 @@
 #include "builtin.h"
 #include "util/view/top.h"
-#include "util/view/tui.h"
+#include "util/view/tui/tui.h"
 
 #define DEFAULT_KEYS "comm,dso,symbol"
 #define DEFAULT_INTERVAL_NS (2 * NSEC_PER_SEC)

@@ -1,7 +1,7 @@
 # `make lint`. A stamp in build/lint/ marks each file that passed, so only changes are checked
 # again. `make build/lint/FILE.ok` checks one file.
 
-PRODUCT_HEADERS := $(wildcard *.h util/*/*.h arch/*.h arch/*/*.h bench/*.h)
+PRODUCT_HEADERS := $(wildcard *.h util/*/*.h util/*/*/*.h arch/*.h arch/*/*.h bench/*.h)
 LINT_SOURCES := $(SOURCES) $(WORKLOAD_SOURCES) $(FUZZ_SOURCES)
 LINT_HEADERS := $(PRODUCT_HEADERS) $(wildcard tests/*/*.h)
 
@@ -41,7 +41,7 @@ $(call stamps,python): $(LINT_PYTHON)
 	mypy --strict --scripts-are-modules --cache-dir build/lint/mypy --no-error-summary $^
 	@touch $@
 
-$(call stamps,web): $(wildcard util/view/flame_web/*.js*)
+$(call stamps,web): $(wildcard util/view/flame/web/*.js*)
 	tsc --checkJs --noEmit --allowJs --strict --target es2019 --typeRoots $(<D) $(filter %.js,$^)
 	NODE_PATH=/usr/share/nodejs eslint --format unix --no-eslintrc --config $(filter %.json,$^) \
 		$(filter %.js,$^)

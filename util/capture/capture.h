@@ -12,8 +12,8 @@
 
 #include "util/capture/backlog.h"
 #include "util/capture/capture_options.h"
+#include "util/capture/off_cpu/wait_plan.h"
 #include "util/capture/overlap.h"
-#include "util/capture/wait_plan.h"
 #include "util/data/recording.h"
 #include "util/event/rings.h"
 #include "util/event/workload.h"

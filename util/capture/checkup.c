@@ -8,8 +8,8 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
-#include "util/capture/blocked.h"
 #include "util/capture/capture.h"
+#include "util/capture/off_cpu/blocked.h"
 #include "util/capture/synthesis.h"
 #include "util/event/event_parse.h"
 #include "util/event/pmu.h"

@@ -8,10 +8,10 @@
 #include "util/base/clock.h"
 #include "util/capture/delivery.h"
 #include "util/capture/exec_watch.h"
+#include "util/capture/off_cpu/watcher.h"
 #include "util/capture/raw_stacks.h"
 #include "util/capture/sampling.h"
 #include "util/capture/steering.h"
-#include "util/capture/watcher.h"
 
 /* The longest that a record waits in a ring. A sink may hold it for as long again. */
 #define DRAIN_INTERVAL_NS (250 * NSEC_PER_MSEC)

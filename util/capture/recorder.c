@@ -6,7 +6,7 @@
 #include <sys/utsname.h>
 
 #include "util/base/log.h"
-#include "util/capture/parts.h"
+#include "util/capture/parts/parts.h"
 
 #define BYTES_PER_MB (1024.0 * 1024.0)
 

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "util/capture/wait_plan.h"
+#include "util/capture/off_cpu/wait_plan.h"
 
 /*
  * Completes options->events, and adds as the last one the tracker, which reports names and maps.

@@ -7,7 +7,7 @@
 
 #include "util/capture/exits.h"
 #include "util/capture/feed.h"
-#include "util/capture/waits.h"
+#include "util/capture/off_cpu/waits.h"
 #include "util/capture/warmup.h"
 #include "util/data/chain.h"
 #include "util/data/writer.h"

@@ -8,7 +8,7 @@
 #include "util/base/clock.h"
 #include "util/base/text.h"
 #include "util/view/quality.h"
-#include "util/view/tui_terminal.h"
+#include "util/view/tui/terminal.h"
 
 #define TICK_MS 20
 #define HOME_AND_CLEAR "\033[H\033[J"

@@ -1,0 +1,324 @@
+/*
+ * pprof's gzipped protocol buffer. Messages that follow each other read as one, with their lists
+ * joined, so each sample and location is written as a Profile of its own and none is kept.
+ */
+#include <zlib.h>
+
+#include "util/base/relay.h"
+#include "util/view/export/export.h"
+#include "util/view/export/pprof.pb-c.h"
+
+#define CHUNK_SIZE (256 << 10)
+#define GZIP_WINDOW_BITS (MAX_WBITS + 16)
+/* Files are given addresses this far apart, at which their offset 0 is mapped. */
+#define FILE_SPACING_BITS 36
+
+/* A function's frame, and the innermost of those that were inlined there. */
+struct location_key {
+	u32 outer;
+	u32 inner;
+};
+
+struct function_key {
+	u32 name;
+	u32 file;
+};
+
+struct pprof {
+	const struct export *export;
+	struct output *out;
+	/* Compresses beside the packing. */
+	struct relay relay;
+	z_stream gzip;
+	struct strings texts;
+	INTERN(struct location_key) locations;
+	INTERN(struct function_key) functions;
+	/* By object. The id is 0 until a location is in it. */
+	VEC(Pprof__Mapping) mappings;
+	/* The channels that are written. Each has two values: its samples and its period. */
+	INTERN(u32) channels;
+};
+
+static void compress_bytes(struct pprof *pprof, const char *bytes, size_t size, int flush)
+{
+	z_stream *gzip = &pprof->gzip;
+
+	gzip->next_in = (Bytef *)bytes;
+	gzip->avail_in = (uInt)size;
+	do {
+		gzip->next_out = (Bytef *)output_reserve(pprof->out, CHUNK_SIZE);
+		gzip->avail_out = CHUNK_SIZE;
+		deflate(gzip, flush);
+		pprof->out->at = (char *)gzip->next_out;
+	} while (!gzip->avail_out);
+}
+
+static void compress_chunk(void *pprof, const char *bytes, size_t size)
+{
+	compress_bytes(pprof, bytes, size, Z_NO_FLUSH);
+}
+
+static void write_part(struct pprof *pprof, const Pprof__Profile *part)
+{
+	struct output *packed = &pprof->relay.filling;
+	char *room = output_reserve(packed, pprof__profile__get_packed_size(part));
+
+	packed->at = room + pprof__profile__pack(part, (u8 *)room);
+	if (output_size(packed) >= CHUNK_SIZE)
+		relay_pass(&pprof->relay);
+}
+
+/* Writes a Profile that has only one entry of one list. */
+#define WRITE_ENTRY(pprof, list, entry)                      \
+	do {                                                 \
+		Pprof__Profile part_ = PPROF__PROFILE__INIT; \
+		typeof(*part_.list) entry_ = (entry);        \
+		part_.list = &entry_;                        \
+		part_.n_##list = 1;                          \
+		write_part(pprof, &part_);                   \
+	} while (0)
+
+static u32 find_text(struct pprof *pprof, const char *text)
+{
+	return strings_intern(&pprof->texts, text);
+}
+
+static u64 find_function(struct pprof *pprof, const struct frame *frame)
+{
+	struct function_key key = { find_text(pprof, frame->name),
+				    find_text(pprof, frame->file ?: "") };
+
+	return intern(&pprof->functions, key) + 1;
+}
+
+/* Gives a location its mapping and its address there. */
+static void place_location(struct pprof *pprof, Pprof__Location *location,
+			   const struct frame *frame)
+{
+	const struct object *object = frame->object;
+
+	location->addr = frame->sampled_addr;
+	if (!object || object_is_marker(object))
+		return;
+
+	Pprof__Mapping *mapping = vec_at_grown(&pprof->mappings, object->id);
+	bool is_absolute = object->spec.kind == OBJECT_KERNEL || object->spec.kind == OBJECT_JIT;
+	u64 base = is_absolute ? 0 : (u64)(object->id + 1) << FILE_SPACING_BITS;
+
+	location->addr += base;
+	if (!mapping->id) {
+		pprof__mapping__init(mapping);
+		mapping->id = object->id + 1;
+		mapping->start = base ?: location->addr;
+	}
+	location->mapping_id = mapping->id;
+	mapping->start = MIN(mapping->start, location->addr);
+	mapping->end = MAX(mapping->end, location->addr + 1);
+	mapping->has_functions |= !frame->is_unnamed;
+	mapping->has_files |= frame->file != NULL;
+	mapping->has_lines |= frame->file != NULL;
+	mapping->has_inlines |=
+		frame->file && pprof->export->profile->options.detail & DETAIL_INLINE;
+}
+
+/* `ids` are the frames at one address, outermost first. */
+static u64 find_location(struct pprof *pprof, const u32 *ids, size_t count)
+{
+	const struct frame *frames = pprof->export->profile->frames.items;
+	size_t known = pprof->locations.count;
+	Pprof__Location location = PPROF__LOCATION__INIT;
+
+	location.id = intern(&pprof->locations, { ids[0], ids[count - 1] }) + 1;
+	if (location.id <= known)
+		return location.id;
+
+	AUTO_FREE Pprof__Line *lines = xcalloc(count, sizeof(*lines));
+	AUTO_VEC VEC(Pprof__Line *) listed = {};
+
+	for (size_t i = count; i-- && frames[ids[i]].name;) {
+		pprof__line__init(&lines[i]);
+		lines[i].function_id = find_function(pprof, &frames[ids[i]]);
+		lines[i].number = frames[ids[i]].line;
+		vec_push(&listed, &lines[i]);
+	}
+	location.lines = listed.items;
+	location.n_lines = listed.count;
+	place_location(pprof, &location, &frames[ids[0]]);
+	WRITE_ENTRY(pprof, locations, &location);
+	return location.id;
+}
+
+static void write_stacks(struct pprof *pprof, const struct export_tree *tree, Pprof__Sample *sample)
+{
+	const struct frame *frames = pprof->export->profile->frames.items;
+	size_t column = intern(&pprof->channels, tree->context->channel);
+	/* By depth: the location whose frames start there, or 0. */
+	AUTO_VEC VEC(u64) starts = {};
+	AUTO_VEC VEC(u64) locations = {};
+
+	for (struct export_stack stack = {};
+	     export_next_stack(pprof->export, tree->root, &stack);) {
+		size_t end = stack.frames.count;
+
+		locations.count = 0;
+		for (size_t i = end; i--;) {
+			u64 *start = vec_at_grown(&starts, i);
+
+			/* A location is known only if the frame after its last is shared too. */
+			if (end >= stack.shared)
+				*start = i && frames[stack.frames.items[i]].is_inlined
+						 ? 0
+						 : find_location(pprof, stack.frames.items + i,
+								 end - i);
+			if (*start) {
+				vec_push(&locations, *start);
+				end = i;
+			}
+		}
+		sample->location_ids = locations.items;
+		sample->n_location_ids = locations.count;
+		sample->values[2 * column] = (s64)stack.weight.samples;
+		sample->values[2 * column + 1] = (s64)stack.weight.period;
+		WRITE_ENTRY(pprof, samples, sample);
+	}
+}
+
+/* Labels are all text, since Pyroscope and Parca index only those. */
+static void write_tree(struct pprof *pprof, const struct export_tree *tree)
+{
+	static const char *const keys[] = { "comm", "pid", "tid", "cpu" };
+	AUTO_FREE char *pid = xasprintf("%d", tree->identity->pid);
+	AUTO_FREE char *tid = xasprintf("%d", tree->identity->tid);
+	AUTO_FREE char *cpu = xasprintf("%u", tree->context->cpu);
+	const char *texts[] = { tree->identity->comm, pid, tid, cpu };
+	AUTO_FREE s64 *values = xcalloc(2 * pprof->channels.count, sizeof(*values));
+	Pprof__Label labels[ARRAY_SIZE(keys)];
+	Pprof__Label *listed[ARRAY_SIZE(keys)];
+	Pprof__Sample sample = PPROF__SAMPLE__INIT;
+
+	sample.values = values;
+	sample.n_values = 2 * pprof->channels.count;
+	sample.labels = listed;
+	sample.n_labels = ARRAY_SIZE(keys) - (tree->context->cpu == NO_CPU);
+	for (size_t i = 0; i < sample.n_labels; i++) {
+		pprof__label__init(listed[i] = &labels[i]);
+		labels[i].key_text = find_text(pprof, keys[i]);
+		labels[i].value_text = find_text(pprof, texts[i]);
+	}
+	write_stacks(pprof, tree, &sample);
+}
+
+static Pprof__Quantity make_quantity(struct pprof *pprof, const char *name, const char *unit)
+{
+	Pprof__Quantity quantity = PPROF__QUANTITY__INIT;
+	AUTO_FREE char *plain = xstrdup(name);
+
+	/* Servers join the names of types with colons. */
+	for (char *colon = plain; (colon = strchr(colon, ':'));)
+		*colon = '_';
+	quantity.name_text = find_text(pprof, plain);
+	quantity.unit_text = find_text(pprof, unit);
+	return quantity;
+}
+
+static void write_summary(struct pprof *pprof, Pprof__Quantity *quantity, struct weight total)
+{
+	const struct recording *recording = pprof->export->profile->session->recording;
+	struct cursor times = recording->features[FEATURE_SAMPLE_TIME];
+	u64 first_ns = cursor_u64(&times);
+	u64 last_ns = cursor_u64(&times);
+	Pprof__Profile part = PPROF__PROFILE__INIT;
+
+	part.duration_ns = (s64)(MAX(last_ns, first_ns) - first_ns);
+	if (!recording->is_pipe)
+		part.start_ns =
+			(s64)((u64)recording->modified * NSEC_PER_SEC - (u64)part.duration_ns);
+	part.period_quantity = quantity;
+	part.period = (s64)(total.period / (total.samples ?: 1));
+	part.default_quantity_text = quantity->name_text;
+	write_part(pprof, &part);
+}
+
+/* A lone clock gets the names that servers know a CPU profile by. */
+static void write_quantities(struct pprof *pprof)
+{
+	bool alone = pprof->channels.count == 1;
+
+	vec_for_each(id, &pprof->channels) {
+		const struct channel *channel = &pprof->export->profile->channels.all.items[*id];
+		bool is_time = channel_counts_time(channel);
+		bool is_cpu = channel_is_cpu_clock(channel);
+		AUTO_FREE char *counted = xasprintf("%s_samples", channel->name);
+		Pprof__Quantity samples =
+			make_quantity(pprof, alone ? "samples" : counted, "count");
+		Pprof__Quantity period =
+			make_quantity(pprof, alone && is_cpu ? "cpu" : channel->name,
+				      is_time ? "nanoseconds" : "count");
+
+		WRITE_ENTRY(pprof, quantities, &samples);
+		WRITE_ENTRY(pprof, quantities, &period);
+		if (id == pprof->channels.items)
+			write_summary(pprof, &period, channel->total);
+	}
+}
+
+/* The first is taken for the program, so files come before the kernel. */
+static void write_mappings(struct pprof *pprof, bool files)
+{
+	vec_for_each(mapping, &pprof->mappings) {
+		const struct object *object = objects_at(pprof->export->profile->session->objects,
+							 (u32)(mapping - pprof->mappings.items));
+		char build_id[BUILD_ID_TEXT_SIZE];
+
+		if (!mapping->id || (object->spec.kind == OBJECT_FILE) != files)
+			continue;
+		mapping->path_text = find_text(pprof, object->long_name);
+		mapping->build_id_text =
+			find_text(pprof, build_id_format(&object->spec.build_id, build_id));
+		WRITE_ENTRY(pprof, mappings, mapping);
+	}
+}
+
+static void write_names(struct pprof *pprof)
+{
+	Pprof__Function function = PPROF__FUNCTION__INIT;
+
+	vec_for_each(key, &pprof->functions) {
+		function.id++;
+		function.name_text = key->name;
+		function.file_text = key->file;
+		WRITE_ENTRY(pprof, functions, &function);
+	}
+	vec_for_each(text, &pprof->texts.all)
+		WRITE_ENTRY(pprof, texts, (char *)text->text);
+}
+
+void export_pprof(struct output *out, const struct export *export)
+{
+	AUTO_VEC export_tree_list trees = export_find_trees(export);
+	struct pprof pprof = { .export = export, .out = out };
+
+	if (deflateInit2(&pprof.gzip, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW_BITS, MAX_MEM_LEVEL,
+			 Z_DEFAULT_STRATEGY) != Z_OK)
+		xcheck(NULL);
+	relay_init(&pprof.relay, compress_chunk, &pprof);
+	find_text(&pprof, "");
+	for (u32 id = 0; id < export->profile->channels.all.count; id++)
+		if (export->channel == NO_ID ? export->profile->channels.all.items[id].total.samples
+					     : export->channel == id)
+			(void)intern(&pprof.channels, id);
+	write_quantities(&pprof);
+	vec_for_each(tree, &trees)
+		write_tree(&pprof, tree);
+	write_mappings(&pprof, true);
+	write_mappings(&pprof, false);
+	write_names(&pprof);
+	relay_finish(&pprof.relay);
+	compress_bytes(&pprof, NULL, 0, Z_FINISH);
+	deflateEnd(&pprof.gzip);
+	strings_deinit(&pprof.texts);
+	intern_deinit(&pprof.locations);
+	intern_deinit(&pprof.functions);
+	vec_deinit(&pprof.mappings);
+	intern_deinit(&pprof.channels);
+}
