@@ -102,3 +102,35 @@ load record
 	run -129 "$PERF" inject --embed -o -
 	assert_contains "$output" "only a regular file"
 }
+
+@test "-b lists build-ids, in a file and in a pipe, and keeps raw stacks" {
+	cp "$SPINNERS" program
+	"$PERF" record --keep-stacks -o - ./program 1 100 >in
+	before=$("$PERF" script -i in)
+	"$PERF" inject -b <in -i - >piped
+	"$PERF" inject --build-ids -i in -o file
+	for name in piped file; do
+		assert_equal "$("$PERF" script -i $name)" "$before"
+		assert_contains "$(attr $name)" STACK_USER
+		assert_contains "$("$PERF" buildid-list -i $name)" "$("$PERF" buildid-list -i program) $PWD/program"
+	done
+}
+
+@test "-b reads the build-ids that Debian's pipes lack, and Debian's perf finds them" {
+	need_reference
+	need_root
+	cp "$SPINNERS" program
+	entry="$("$PERF" buildid-list -i program) $PWD/program"
+	for compress in "" -z; do
+		"$REFERENCE" record -N $compress -o - ./program 1 100 | tee in | "$PERF" inject -b >piped
+		"$PERF" inject -b -i in -o file
+		for name in piped file; do
+			assert_contains "$("$PERF" buildid-list -i $name)" "$entry"
+			assert_contains "$("$REFERENCE" buildid-list -i $name)" "$entry"
+			assert_equal "$("$REFERENCE" script -F tid,time,ip,sym -i $name)" "$("$REFERENCE" script -F tid,time,ip,sym -i in)"
+		done
+	done
+	before=$("$PERF" script -i in)
+	rm program
+	assert_equal "$("$PERF" script -i file)" "$before"
+}

@@ -277,3 +277,19 @@ load sched
 	} | mkdata
 	assert_equal "$(figures)" "1 1 0 0,2 2 0 0,gaps 1"
 }
+
+@test "a sample whose fields claim nearly 4 GiB is damage" {
+	{
+		events waking
+		switch 10 0 0 R 1
+		switch 15 0 1 R 2
+		NAME[2]=victim
+		switch 22 0 2 S 1
+		switch 30 0 1 S 0
+	} | mkdata
+	# The size comes before the 8 bytes of common fields.
+	at=$(grep -abo victim perf.data | cut -d: -f1)
+	printf '\xfc\xff\xff\xff' | dd of=perf.data bs=1 seek=$((at - 12)) conv=notrunc status=none
+	assert_equal "$("$PERF" sched latency 2>&1 >/dev/null | head -1)" "$("$PERF" script 2>&1 >/dev/null)"
+	assert_contains "$("$PERF" sched latency 2>&1)" damaged
+}

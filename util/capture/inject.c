@@ -1,11 +1,13 @@
 #include "util/capture/inject.h"
 
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <zstd.h>
 
 #include "util/capture/raw_stacks.h"
 #include "util/capture/redact.h"
 #include "util/capture/stage.h"
+#include "util/symbol/build_id_read.h"
 
 struct injector {
 	const struct inject_options *options;
@@ -13,11 +15,17 @@ struct injector {
 	struct writer writer;
 	struct stage stage;
 	struct batch batch;
+	/* The files whose build-ids are known or were looked for, and how many of the input's
+	 * entries these cover. */
+	struct strings examined;
+	size_t examined_ids;
+	size_t copied_ids;
 };
 
 static void injector_deinit(struct injector *injector)
 {
 	output_deinit(&injector->batch.records);
+	strings_deinit(&injector->examined);
 	stage_deinit(&injector->stage);
 	writer_deinit(&injector->writer);
 	session_close(&injector->session);
@@ -69,13 +77,57 @@ static void copy_features(struct injector *injector)
 
 static void copy_build_ids(struct injector *injector)
 {
-	vec_for_each(entry, &injector->session.recording->build_ids) {
+	const struct recording *input = injector->session.recording;
+
+	while (injector->copied_ids < input->build_ids.count) {
+		const struct recorded_build_id *entry =
+			&input->build_ids.items[injector->copied_ids++];
 		AUTO_FREE char *redacted =
 			injector->options->redact ? redact_text(entry->path) : NULL;
 
 		features_add_build_id(&injector->writer.features, redacted ?: entry->path,
 				      &entry->id, (u16)entry->cpumode);
 	}
+}
+
+/* The id goes to the input, so that the stage stores the file's names under it. */
+static void find_build_id(struct injector *injector, const struct record *record)
+{
+	const struct recording *input = injector->session.recording;
+	const struct mmap_record *map = &record->mmap;
+	struct strings *examined = &injector->examined;
+
+	while (injector->examined_ids < input->build_ids.count)
+		strings_intern(examined, input->build_ids.items[injector->examined_ids++].path);
+	if (*map->path != '/' || !(map->prot & PROT_EXEC) ||
+	    record_cpumode(record) != PERF_RECORD_MISC_USER ||
+	    strings_find(examined, map->path) != NO_ID)
+		return;
+	strings_intern(examined, map->path);
+
+	AUTO_FREE char *path =
+		xasprintf("%s%s", injector->options->session.symbols.symfs ?: "", map->path);
+	struct build_id id = map->build_id.size ? map->build_id : build_id_of_file(path);
+
+	if (id.size)
+		reader_add_build_id(
+			injector->session.reader,
+			(struct recorded_build_id){ map->path, id, PERF_RECORD_MISC_USER });
+}
+
+/* A stream has each build-id as a record, ahead of the maps that need it. */
+static struct error *pass_batch(struct injector *injector)
+{
+	struct writer *writer = &injector->writer;
+
+	if (writer->destination->is_stream) {
+		struct output *entries = &writer->features.sections[FEATURE_BUILD_ID];
+
+		copy_build_ids(injector);
+		TRY(writer_add_records(writer, entries->start, output_size(entries)));
+		output_clear(entries);
+	}
+	return stage_add(&injector->stage, &injector->batch);
 }
 
 /* The input's level, or 0 if it is not compressed. */
@@ -121,12 +173,15 @@ static struct error *copy_records(struct injector *injector)
 				"%s adds events after its first sample, which a file cannot do",
 				input->name);
 		if (!record)
-			return stage_add(&injector->stage, &injector->batch);
+			return pass_batch(injector);
 		if (record->type == RECORD_AUXTRACE)
 			return error_new("%s holds a hardware trace, which cannot be copied",
 					 input->name);
+		if (injector->options->adds_build_ids &&
+		    (record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2))
+			find_build_id(injector, record);
 		if (record->type == RECORD_FINISHED_ROUND)
-			TRY(stage_add(&injector->stage, &injector->batch));
+			TRY(pass_batch(injector));
 		else if (keeps_record(record->type, injector->options->redact))
 			put_trimmed_record(&injector->batch.records, record);
 	}
@@ -137,13 +192,18 @@ static struct error *copy_recording(struct injector *injector,
 {
 	const struct recording *input = injector->session.recording;
 	struct stage_options options = { .arch = recording_string(input, FEATURE_ARCH),
+					 .keep_stacks = !injector->options->embed,
 					 .redact = injector->options->redact };
 
-	writer_init(&injector->writer, destination, zstd_level_of(input));
+	writer_init(&injector->writer, destination,
+		    destination->is_stream ? 0 : zstd_level_of(input));
+	if (destination->is_stream)
+		copy_features(injector);
 	TRY(stage_start(&injector->stage, options, &injector->session.tasks, &injector->writer));
 	TRY(copy_records(injector));
 	/* A pipe may send these at any point. */
-	copy_features(injector);
+	if (!destination->is_stream)
+		copy_features(injector);
 	copy_build_ids(injector);
 	TRY(stage_end_records(&injector->stage));
 	return stage_end_file(&injector->stage);
@@ -158,14 +218,15 @@ struct error *inject_run(const struct inject_options *options)
 	struct session_options input = options->session;
 
 	input.reader.as_stored = true;
-	TRY(check_output(options->output));
+	if (options->embed)
+		TRY(check_output(options->output));
 	TRY(session_open(&injector.session, &input));
 	if (injector.session.recording->swapped)
 		return error_new(
 			"%s is in the other byte order; run inject on the machine that recorded it",
 			injector.session.recording->name);
 	TRY(destination_init(&destination, options->output));
-	if (destination.is_stream)
+	if (destination.is_stream && options->embed)
 		return check_output("-");
 	TRY(destination_spare(&destination, injector.session.recording->name));
 	TRY(destination_create(&destination));

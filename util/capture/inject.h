@@ -6,8 +6,11 @@
 struct inject_options {
 	struct session_options session;
 	const char *output;
+	bool embed;
 	bool redact;
+	/* Alone, this keeps raw stacks, and the output may be a stream. */
+	bool adds_build_ids;
 };
 
-/* The output appears only once it is complete, and never takes the place of the input. */
+/* A file appears only once it is complete, and never takes the place of the input. */
 MUST_CHECK struct error *inject_run(const struct inject_options *options);

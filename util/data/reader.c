@@ -76,6 +76,12 @@ const struct recording *reader_recording(const struct reader *reader)
 	return &reader->recording;
 }
 
+void reader_add_build_id(struct reader *reader, struct recorded_build_id entry)
+{
+	entry.path = arena_strdup(&reader->recording.arena, entry.path);
+	vec_push(&reader->recording.build_ids, entry);
+}
+
 void reader_flush_before_waiting(struct reader *reader, struct output *out)
 {
 	reader->sequence.queue.stream.output = out;

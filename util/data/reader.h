@@ -35,6 +35,8 @@ static inline void cleanup_reader(struct reader **reader)
 }
 
 const struct recording *reader_recording(const struct reader *reader);
+/* Adds to the recording's build-ids, as a record in a pipe would. The path is copied. */
+void reader_add_build_id(struct reader *reader, struct recorded_build_id entry);
 
 /* Has `out` flushed whenever the reader may wait for a pipe. A write error ends the read. */
 void reader_flush_before_waiting(struct reader *reader, struct output *out);

@@ -225,7 +225,6 @@ static ALWAYS_INLINE bool read_sample(struct sched *sched, const struct record *
 	case SCHED_EVENT_MIGRATE:
 		read_migration(sched, event);
 		return true;
-
 	case SCHED_EVENT_FORK:
 		start_task(sched, event, find_named_task(sched, &event->other)->tid);
 		return false;
@@ -300,7 +299,7 @@ static ALWAYS_INLINE const struct sched_event *take_brief(struct sched *sched)
 		return NULL;
 	brief->sample.raw = entry->bytes + event->raw_offset;
 	brief->sample.raw_size = load_u32(brief->sample.raw - sizeof(u32), false);
-	if (UNLIKELY(event->raw_offset + brief->sample.raw_size >
+	if (UNLIKELY((u64)event->raw_offset + brief->sample.raw_size >
 		     raw_record_size(entry->bytes, false)))
 		return NULL;
 	brief->event = entry->event;
