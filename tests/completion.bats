@@ -51,6 +51,7 @@ completes_everything() {
 	completes 'list major' '-faults '
 	completes 'report --sort comm,srcl' 'ine '
 	completes 'script -F sw:+per' 'iod '
+	completes 'record --call-graph dw' 'arf '
 	completes 'export --format spee' 'dscope '
 	completes 'report -i sam' 'ple.data '
 	completes 'report --input=sam' 'ple.data '

@@ -109,6 +109,10 @@ tasks() {
 	assert_equal "$(rows -s sym --comms 'worker, nobody')" "30.00% [.] one"
 	assert_equal "$(rows -s comm --tid 10,11)" $'40.00% demo\n30.00% worker'
 	assert_equal "$(rows -s comm --symbols two)" "20.00% demo"
+	printf 'none\r\n\ntwo\r\n' >names
+	assert_equal "$(rows -s comm --symbols file://names,other)" "20.00% demo"
+	run -1 "$PERF" report --symbols file://missing
+	assert_contains "$output" "missing: No such file"
 	assert_equal "$(rows -s comm --dsos '[JIT] tid 10')" $'60.00% demo\n30.00% worker'
 	assert_equal "$(rows -s comm --percent-limit 30)" $'60.00% demo\n30.00% worker'
 }

@@ -1,6 +1,10 @@
 /* The setters for fields of the usual types. */
+#include "util/base/file.h"
 #include "util/base/log.h"
 #include "util/base/options.h"
+#include "util/base/text.h"
+
+#define LIST_FILE_PREFIX "file://"
 
 struct error *option_set_bool(void *field, const char *arg)
 {
@@ -44,12 +48,29 @@ struct error *option_set_percent(void *field, const char *arg)
 	return parse_percent(arg, field);
 }
 
+static struct error *add_lines(string_list *list, const char *path)
+{
+	AUTO_FREE char *text = NULL;
+
+	TRY(file_read(path, &text, NULL));
+	for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
+		if (*(line = text_tidy(line)))
+			vec_push(list, xstrdup(line));
+	return NULL;
+}
+
 struct error *option_set_strings(void *field, const char *arg)
 {
+	CLEANUP(string_list_deinit) string_list words = {};
 	string_list *list = field;
 	size_t before = list->count;
 
-	string_list_split(list, arg);
+	string_list_split(&words, arg);
+	vec_for_each(word, &words)
+		if (starts_with(*word, LIST_FILE_PREFIX))
+			TRY(add_lines(list, *word + strlen(LIST_FILE_PREFIX)));
+		else
+			vec_push(list, TAKE(*word));
 	return list->count == before ? error_usage("the list is empty") : NULL;
 }
 

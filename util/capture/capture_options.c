@@ -209,6 +209,13 @@ static struct error *set_ring_size(void *field, const char *arg)
 	return NULL;
 }
 
+static const char *call_graph_method(size_t index)
+{
+	static const char *const methods[] = { "dwarf", "fp", "lbr" };
+
+	return index < ARRAY_SIZE(methods) ? methods[index] : NULL;
+}
+
 #define OPTIONS struct capture_options
 const struct option_spec sampling_option_table[] = {
 	OPT_CALL('e', "event", ARG_REQUIRED, "events", events, option_set_events,
@@ -228,6 +235,7 @@ const struct option_spec sampling_option_table[] = {
 	OPT_FLAG('g', NULL, call_chains, "record call chains"),
 	OPT_ACTION(0, "call-graph", ARG_REQUIRED, "dwarf[,size]|fp[,depth]|lbr", set_call_graph,
 		   "record call chains by this method; by default dwarf,32K"),
+	OPT_WORDS(call_graph_method),
 	OPT_FLAG(0, "user-callchains", user_chains_only, "leave kernel frames out of call chains"),
 	OPT_FLAG(0, "kernel-callchains", kernel_chains_only,
 		 "leave user frames out of call chains"),

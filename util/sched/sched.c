@@ -299,7 +299,7 @@ static ALWAYS_INLINE const struct sched_event *take_brief(struct sched *sched)
 		return NULL;
 	brief->sample.raw = entry->bytes + event->raw_offset;
 	brief->sample.raw_size = load_u32(brief->sample.raw - sizeof(u32), false);
-	if (UNLIKELY((u64)event->raw_offset + brief->sample.raw_size >
+	if (UNLIKELY(event->raw_offset + brief->sample.raw_size >
 		     raw_record_size(entry->bytes, false)))
 		return NULL;
 	brief->event = entry->event;
