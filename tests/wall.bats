@@ -104,15 +104,16 @@ demo;[sleep];main;nap 15000000"
 		at 1000 sample period=1000000 "$(stack 0x1110)"
 		at 9000 sample period=1000000 "$(stack 0x1110)"
 		at 9500 switch out
-		at 10000 sample event=offcpu-time period=500000 ip=0x7ffffffffffffffe \
+		at 10100 sample event=offcpu-time period=600000 ip=0x7ffffffffffffffe \
 			chain=user,0x7ffffffffffffffe
 	} | recording
 	assert_equal "$(folded --wall)" "\
-demo;[blocked];[stack not caught] 500000
+demo;[blocked];[stack not caught] 600000
 demo;[running];[not sampled] 7500000
 demo;[running];main;spin 2000000"
 	assert_contains "$("$PERF" script --symfs root)" "[stack not caught]"
-	assert_contains "$(report --locks)" "0.500 ms of brief waits were not caught"
+	assert_contains "$(report --locks)" "0.600 ms of brief waits were not caught"
+	assert_contains "$(report --wall)" "Waits that make up 5.9% of wall-time have no stack"
 }
 
 @test "recordings merge by wall-clock time" {

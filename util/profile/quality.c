@@ -222,11 +222,27 @@ static void measure_named(const struct profile *profile, struct quality *quality
 	free(user.samples);
 }
 
+static void measure_uncaught(const struct profile *profile, struct quality *quality)
+{
+	const struct channels *channels = &profile->channels;
+
+	for (u32 id = 0; id < channels->all.count; id++) {
+		if (!channels->is_wall && event_role(channels->all.items[id].event) != ROLE_WAIT)
+			continue;
+		quality->waits = &channels->all.items[id];
+		for (struct sampled_frame at = {}; profile_next_sampled(profile, id, &at);)
+			if (at.frame->object && !strcmp(at.frame->object->spec.path, UNCAUGHT_NAME))
+				quality->uncaught_ns += at.weight.period;
+		return;
+	}
+}
+
 struct quality profile_quality(const struct profile *profile)
 {
 	struct quality quality = {};
 
 	measure_whole(profile, &quality);
+	measure_uncaught(profile, &quality);
 	if (profile->options.detail & DETAIL_SYMBOL)
 		measure_named(profile, &quality);
 	return quality;

@@ -7,6 +7,7 @@
 #define POOR_WHOLE_PERCENT 95
 #define POOR_NAMED_PERCENT 90
 #define POOR_LOST_PERCENT 1
+#define POOR_UNCAUGHT_PERCENT 5
 /* An object with less of the samples than this is not worth naming. */
 #define CULPRIT_PERCENT 1
 
@@ -76,6 +77,8 @@ void quality_print(struct output *out, const struct profile *profile)
 	const struct session *session = profile->session;
 	double lost =
 		percent_of(session_lost(session), session_lost(session) + session->sample_count);
+	double uncaught =
+		quality.waits ? percent_of(quality.uncaught_ns, quality.waits->total.period) : 0;
 
 	output_str(out, "# Quality: ");
 	print_share(out, &quality.whole, "whole stacks");
@@ -92,6 +95,11 @@ void quality_print(struct output *out, const struct profile *profile)
 		print_culprits(out, "#   Names are missing", &quality.named);
 		output_printf(out, "%s\n", fix_for_names(quality.named.culprits[0].object));
 	}
+	if (uncaught > POOR_UNCAUGHT_PERCENT)
+		output_printf(out,
+			      "#   Waits that make up %.1f%% of %s have no stack: record as root "
+			      "with --all-waits\n",
+			      uncaught, quality.waits->name);
 	if (lost > POOR_LOST_PERCENT && session->lost_records)
 		output_str(out,
 			   "#   The rings overflowed: record with a larger -m or a lower -F\n");
