@@ -103,14 +103,15 @@ void exec_watch_destroy(struct exec_watch *watch)
 /* Each ring is a run of its own, so a pid's records may come in any order. */
 static void follow_task(struct exec_watch *watch, const struct perf_event_header *record)
 {
-	const u32 *fields = (const u32 *)(record + 1);
+	const struct comm_fields *comm = (const void *)(record + 1);
+	const struct task_fields *task = (const void *)(record + 1);
 	bool is_comm = record->type == PERF_RECORD_COMM;
 	bool is_exec = is_comm && record->misc & PERF_RECORD_MISC_COMM_EXEC;
-	/* COMM has pid, tid and name. FORK and EXIT have pid, parent's pid and tid. */
-	u32 tid = fields[is_comm ? 1 : 2];
+	u32 pid = is_comm ? comm->pid : task->pid;
+	u32 tid = is_comm ? comm->tid : task->tid;
 	u64 time_ns = record_origin(record, watch->sample_type).time_ns;
 
-	if (!tid || tid != fields[0])
+	if (!tid || tid != pid)
 		return;
 
 	struct process *process = process_of(watch, tid);
@@ -120,7 +121,7 @@ static void follow_task(struct exec_watch *watch, const struct perf_event_header
 	if (record->type == PERF_RECORD_EXIT)
 		process->exit_ns = time_ns;
 	if (is_comm)
-		snprintf(process->comm, sizeof(process->comm), "%s", (const char *)&fields[2]);
+		snprintf(process->comm, sizeof(process->comm), "%s", comm->name);
 	if (is_exec || record->type == PERF_RECORD_FORK) {
 		settle(process);
 		process->key.time_ns = time_ns;

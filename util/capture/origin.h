@@ -53,6 +53,21 @@ static inline void put_origin(struct output *out, struct origin origin, u64 samp
 		output_bytes(out, &origin.id, sizeof(origin.id));
 }
 
+/* The start of a FORK or EXIT record. */
+struct task_fields {
+	u32 pid;
+	u32 parent_pid;
+	u32 tid;
+	u32 parent_tid;
+};
+
+/* A COMM record up to its trailer. */
+struct comm_fields {
+	u32 pid;
+	u32 tid;
+	char name[];
+};
+
 /* An MMAP2 record up to its path. */
 struct mmap2_fields {
 	u32 pid;

@@ -1,8 +1,5 @@
 #include "util/capture/overlap.h"
 
-/* In a FORK record, after the header, the pid and the parent's pid. */
-#define FORK_TID_OFFSET 16
-
 void overlap_init(struct overlap *overlap, const struct counters *counters, size_t first_late)
 {
 	*overlap = (struct overlap){ .counters = counters, .first_late = first_late };
@@ -57,12 +54,12 @@ void overlap_filter(struct overlap *overlap, struct output *records)
 		return;
 	for (const char *at = records->start; at < records->at;) {
 		const struct perf_event_header *record = (const struct perf_event_header *)at;
+		const struct task_fields *task = (const void *)(record + 1);
 		size_t size = record->size;
 
 		if (!is_surplus(overlap, record)) {
 			if (record->type == PERF_RECORD_FORK)
-				++*generation_of(overlap,
-						 *(const unaligned_u32 *)(at + FORK_TID_OFFSET));
+				++*generation_of(overlap, task->tid);
 			kept = (char *)memmove(kept, at, size) + size;
 		}
 		at += size;

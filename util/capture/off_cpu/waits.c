@@ -27,10 +27,7 @@ struct waiter {
 	s32 tid;
 	enum presence presence;
 	u32 cpu;
-	/*
-	 * For a main thread, as far as forks were seen: its process's parent, and its live
-	 * children.
-	 */
+	/* For a main thread, as far as forks were seen: its parent, and its live children. */
 	s32 parent_pid;
 	u32 children;
 	/* When the wait began, and how far it has been written. */

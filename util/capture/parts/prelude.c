@@ -21,14 +21,6 @@ struct ksymbol_fields {
 	u16 flags;
 };
 
-/* The start of a FORK or EXIT record. */
-struct task_fields {
-	u32 pid;
-	u32 parent_pid;
-	u32 tid;
-	u32 parent_tid;
-};
-
 void prelude_deinit(struct prelude *prelude)
 {
 	vec_for_each(thread, &prelude->threads)
@@ -148,10 +140,10 @@ static void follow_fork(struct prelude *prelude, const struct task_fields *fork)
 
 static void follow_name(struct prelude *prelude, const struct perf_event_header *record)
 {
-	const u32 *ids = (const u32 *)(record + 1);
-	struct kept_thread *thread = meet(prelude, ids[0], ids[1]);
+	const struct comm_fields *comm = (const void *)(record + 1);
+	struct kept_thread *thread = meet(prelude, comm->pid, comm->tid);
 
-	snprintf(thread->name, sizeof(thread->name), "%s", (const char *)&ids[2]);
+	snprintf(thread->name, sizeof(thread->name), "%s", comm->name);
 	if (record->misc & PERF_RECORD_MISC_COMM_EXEC) {
 		forget_maps(thread);
 		thread->exit_ns = 0;
