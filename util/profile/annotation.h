@@ -37,7 +37,7 @@ struct annotation_line {
 	u32 line;
 	const char *inlined;
 
-	/* The jumps that start, end or pass here: annotation->arrows_width columns of UTF-8. */
+	/* The jumps that start, end or pass here: UTF-8, as wide on every line. */
 	const char *arrows;
 };
 
@@ -48,7 +48,6 @@ struct annotation {
 	VEC(struct annotation_line) lines;
 	/* The index of the heaviest instruction. */
 	u32 hottest;
-	u32 arrows_width;
 	/* A source file that was modified after the recording, or NULL. */
 	const char *newer_source;
 	struct arena arena;

@@ -83,7 +83,6 @@ void jump_arrows_draw(struct annotation *annotation)
 	AUTO_FREE struct row *rows = xcalloc(annotation->lines.count, sizeof(*rows));
 	u32 lane_count = (u32)__builtin_popcount(assign_lanes(annotation, rows));
 
-	annotation->arrows_width = lane_count + 1;
 	for (u32 i = 0; i < annotation->lines.count; i++) {
 		output_clear(&out);
 		draw_row(&out, &annotation->lines.items[i], rows, i, lane_count);

@@ -6,5 +6,5 @@
 
 #include "util/profile/annotation.h"
 
-/* Sets `arrows` and `arrows_width` from the lines' jumps. */
+/* Sets `arrows` from the lines' jumps. */
 void jump_arrows_draw(struct annotation *annotation);
