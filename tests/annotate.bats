@@ -23,7 +23,7 @@ build() {
 		event cycles
 		default pid=10 period=10
 		comm name=demo
-		mmap2 start=0x10000 size=0x4000 path=$PWD/demo ${1-build_id=$(readelf -n demo | awk '/Build ID/ { print $3 }')}
+		mmap2 start=0x10000 size=0x4000 path=$PWD/demo ${1-build_id=$(build_id demo)}
 		sample ip=$((0x10000 + MAIN + 21)) repeat=3
 		sample ip=$((0x10000 + MAIN))
 		sample ip=$((0x10000 + MAIN + 26)) repeat=2

@@ -1,14 +1,7 @@
 # record --cmdlines and report --sort cmdline. Sections are spelled out from file-format.md.
 load helpers
+load symbols
 
-hex() { printf '%b' "$1" | od -An -v -tx1 | tr -d ' \n'; }
-number() {
-	local value=$1
-
-	for (( ; value > 127; value >>= 7)); do printf %02x $((value & 127 | 128)); done
-	printf %02x "$value"
-}
-sized() { echo "$(number $((${#1} / 2)))$1"; }
 # entry PID TIME ARGUMENTS [FLAGS]
 entry() { sized "$(number "$1")$(number "$2")${4:-00}$(sized "$(hex "$3")")"; }
 

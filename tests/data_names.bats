@@ -20,7 +20,6 @@ describe() {
 }
 
 record() { describe "$@" </dev/null; }
-embed() { "$PERF" inject --embed "$@" -i perf.data -o stored && mv stored perf.data; }
 locks() { "$PERF" report -i perf.data --locks --json "$@"; }
 lock_names() { locks "$@" | jq -r '[.locks[] | .name // "-"] | join(",")'; }
 

@@ -131,7 +131,7 @@ speedscope_folder() { echo "$(dirname "$(realpath "$(command -v speedscope)")")/
 	assert_contains "$output" "samples/count cpu/nanoseconds"
 	assert_matches "$output" " M=1 spin .*/split.c:2[56] "
 	assert_matches "$output" "^ +heavy .*/split.c:33 "
-	assert_matches "$output" "^1: .* $WORKLOADS/split $(readelf -n "$WORKLOADS/split" | awk '/Build ID/ { print $3 }')"
+	assert_matches "$output" "^1: .* $WORKLOADS/split $(build_id "$WORKLOADS/split")"
 	assert_contains "$(go tool pprof -top -unit ns out.pb.gz)" \
 		"of $("$PERF" export --format folded | awk '{ sum += $NF } END { print sum }')ns total"
 }

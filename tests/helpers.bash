@@ -94,3 +94,5 @@ assert_matches() { grep -Eq -- "$2" <<<"$1" || fail "no line matches '$2' in:" "
 
 # A filter that drops comments and blank lines, and leaves one space between words.
 squeeze() { awk '!/^#/ && NF { $1 = $1; print }'; }
+
+build_id() { readelf -n "$1" 2>/dev/null | awk '/Build ID/ { print $3 }'; }

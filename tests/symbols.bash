@@ -3,7 +3,6 @@
 
 export SOME_ID=0123456789abcdef0123456789abcdef01234567
 
-build_id() { readelf -n "$1" 2>/dev/null | awk '/Build ID/ { print $3 }'; }
 
 # address FILE SYMBOL
 address() {
@@ -56,3 +55,15 @@ build_program() {
 		int main(void) { return hidden(); }
 	END
 }
+
+embed() { "$PERF" inject --embed "$@" -i perf.data -o stored && mv stored perf.data; }
+
+# The types of our feature sections, in hexadecimal. `sized` takes that too.
+hex() { printf '%b' "$1" | od -An -v -tx1 | tr -d ' \n'; }
+number() {
+	local value=$1
+
+	for (( ; value > 127; value >>= 7)); do printf %02x $((value & 127 | 128)); done
+	printf %02x "$value"
+}
+sized() { echo "$(number $((${#1} / 2)))$1"; }

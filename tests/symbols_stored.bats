@@ -2,10 +2,6 @@
 load helpers
 load symbols
 
-hex() { printf '%b' "$1" | od -An -v -tx1 | tr -d ' \n'; }
-# sized HEX: with its length in front. Up to 127 bytes.
-sized() { printf '%02x%s' $((${#1} / 2)) "$1"; }
-
 # entry BLOCK [STATED_SIZE]: for /gone/demo, as a zstd frame of one uncompressed block.
 entry() {
 	local size=$((${#1} / 2)) frame
@@ -77,8 +73,6 @@ NO_NAMES='[unknown],[unknown],[unknown],[unknown]'
 	assert_equal "$("$PERF" script -F ip,sym,srcline 2>&1 | squeeze)" \
 		"$(<"$ROOT/tests/data/names-v1.txt")"
 }
-
-embed() { "$PERF" inject --embed -i perf.data -o stored && mv stored perf.data; }
 
 @test "stored names win over the disk, and --symfs over them unless its file is stripped" {
 	build_program demo
