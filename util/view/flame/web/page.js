@@ -56,7 +56,7 @@ function summary() {
 			`to ${formatTime((view.lastBucket + 1) * bucketNs)}`,
 		view.lane < 0 && !view.hasRange &&
 			`${samples.toLocaleString('en')} sample${samples > 1 ? 's' : ''} recorded`,
-		view.data.idle,
+		view.data.packed.idle,
 	].filter(Boolean).join(' · ');
 }
 
