@@ -15,8 +15,10 @@ struct injector {
 	struct writer writer;
 	struct stage stage;
 	struct batch batch;
-	/* The files whose build-ids are known or were looked for, and how many of the input's
-	 * entries these cover. */
+	/*
+	 * The files whose build-ids are known or were looked for, and how many of the input's
+	 * entries these cover.
+	 */
 	struct strings examined;
 	size_t examined_ids;
 	size_t copied_ids;

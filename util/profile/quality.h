@@ -32,8 +32,7 @@ struct runtime {
 struct quality {
 	struct measure_of_quality whole;
 	struct measure_of_quality named;
-	/* The time in waits whose stack was not caught, and the channel that it is part of, or
-	 * NULL. */
+	/* The time in waits whose stack was not caught, and its channel or NULL. */
 	u64 uncaught_ns;
 	const struct channel *waits;
 	/* Some stacks are the kernel's walk along frame pointers. */
