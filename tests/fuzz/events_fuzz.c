@@ -23,7 +23,7 @@ void fuzz_one(u8 choice, struct cursor input)
 
 	/* Loading libpfm4 and probing all its PMUs would take most of the time. */
 	if (!pfm) {
-		setenv("LIBPFM_FORCE_PMU", "core", true);
+		setenv("LIBPFM_FORCE_PMU", "ix86arch", true);
 		fuzz_require(pfm_open(&pfm));
 	}
 	setenv("PERF_CPUID", machines[choice % ARRAY_SIZE(machines)].cpuid, true);
