@@ -9,8 +9,8 @@ static long descend(int depth)
 	static step *const steps[] = { first, second, third };
 
 	if (depth >= 55)
-		return rand() % 2;
-	return steps[rand() % 3](depth + 1) + (depth % 4 ? 0 : steps[rand() % 3](depth + 1));
+		return random() % 2;
+	return steps[random() % 3](depth + 1) + (depth % 4 ? 0 : steps[random() % 3](depth + 1));
 }
 
 static long first(int depth)

@@ -95,7 +95,7 @@ void quality_print(struct output *out, const struct profile *profile)
 		print_culprits(out, "#   Names are missing", &quality.named);
 		output_printf(out, "%s\n", fix_for_names(quality.named.culprits[0].object));
 	}
-	if (uncaught > POOR_UNCAUGHT_PERCENT)
+	if (quality.waits && uncaught > POOR_UNCAUGHT_PERCENT)
 		output_printf(out,
 			      "#   Waits that make up %.1f%% of %s have no stack: record as root "
 			      "with --all-waits\n",
