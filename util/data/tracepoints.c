@@ -13,6 +13,7 @@
 #define PRINT_KEY "print fmt:"
 /* Of CPU time. The longest real formats take a few milliseconds. */
 #define MAX_PARSE_USEC 500000
+#define MAX_TRIED_TOGETHER 32
 #define HOST_IS_BIG_ENDIAN (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
 
 struct stored_format {
@@ -32,6 +33,9 @@ struct tracepoints {
 	struct cursor strings;
 	/* NULL until a format is parsed. */
 	struct tep_handle *tep;
+	/* Whether all the formats have been tried in one go, and whether they passed. */
+	bool all_tried;
+	bool all_sound;
 	struct arena arena;
 };
 
@@ -151,8 +155,8 @@ static struct tep_event *parse_text(struct tracepoints *tracepoints, const char 
  * On text that it cannot parse, libtraceevent may crash, loop or leak. So it gets here only what a
  * child process has parsed in full.
  */
-static struct tep_event *parse_if_sound(struct tracepoints *tracepoints, const char *system,
-					struct cursor text)
+static bool are_sound(struct tracepoints *tracepoints, const struct stored_format *formats,
+		      size_t count)
 {
 	pid_t child = fork();
 	int status = 0;
@@ -162,16 +166,29 @@ static struct tep_event *parse_if_sound(struct tracepoints *tracepoints, const c
 		close(STDERR_FILENO);
 		setitimer(ITIMER_PROF, &(struct itimerval){ .it_value.tv_usec = MAX_PARSE_USEC },
 			  NULL);
+		for (size_t i = 0; i < count && !status; i++) {
+			const struct tep_event *parsed =
+				parse_text(tracepoints, formats[i].system, formats[i].text);
 
-		const struct tep_event *parsed = parse_text(tracepoints, system, text);
-		bool failed = !parsed || parsed->flags & TEP_EVENT_FL_FAILED;
-
+			status = !parsed || parsed->flags & TEP_EVENT_FL_FAILED;
+		}
 		tep_free(tracepoints->tep);
-		_exit(failed);
+		_exit(status);
 	}
 	if (child > 0)
 		TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
-	return status ? NULL : parse_text(tracepoints, system, text);
+	return !status;
+}
+
+/* A child costs more than several formats do, so the first tries all if they are few. */
+static bool is_sound(struct tracepoints *tracepoints, const struct stored_format *format)
+{
+	size_t count = tracepoints->formats.count;
+
+	if (!tracepoints->all_tried && count <= MAX_TRIED_TOGETHER)
+		tracepoints->all_sound = are_sound(tracepoints, tracepoints->formats.items, count);
+	tracepoints->all_tried = true;
+	return tracepoints->all_sound || are_sound(tracepoints, format, 1);
 }
 
 /* Kernels have print formats that the library cannot follow. It then lists the fields. */
@@ -185,8 +202,11 @@ static struct tep_event *parse_fields_only(struct tracepoints *tracepoints,
 	output_bytes(&text, start, (size_t)((end ?: format->text.end) - start));
 	output_str(&text, PRINT_KEY " \"\"\n");
 
-	struct tep_event *parsed = parse_if_sound(
-		tracepoints, format->system, cursor_over(text.start, output_size(&text), false));
+	struct stored_format cut = { .system = format->system,
+				     .text = cursor_over(text.start, output_size(&text), false) };
+	struct tep_event *parsed = are_sound(tracepoints, &cut, 1)
+					   ? parse_text(tracepoints, cut.system, cut.text)
+					   : NULL;
 
 	if (parsed)
 		parsed->flags |= (int)TEP_EVENT_FL_FAILED;
@@ -203,8 +223,9 @@ struct tep_event *tracepoints_format(struct tracepoints *tracepoints, u64 id)
 	struct stored_format *format = &tracepoints->formats.items[index];
 
 	if (!format->tried)
-		format->parsed = parse_if_sound(tracepoints, format->system, format->text)
-					 ?: parse_fields_only(tracepoints, format);
+		format->parsed = is_sound(tracepoints, format)
+					 ? parse_text(tracepoints, format->system, format->text)
+					 : parse_fields_only(tracepoints, format);
 	format->tried = true;
 	return format->parsed;
 }
