@@ -3,7 +3,6 @@
 
 export SOME_ID=0123456789abcdef0123456789abcdef01234567
 
-
 # address FILE SYMBOL
 address() {
 	readelf -sW "$1" | awk -v name="$2" '$8 == name && !seen++ { print "0x" $2 }'
@@ -23,12 +22,13 @@ file_offset() {
 # offset FILE SYMBOL [DISTANCE]
 offset() { file_offset "$1" $(($(address "$1" "$2") + ${3:-0})); }
 
-# sample_file PATH BUILD_ID OFFSET...: the id may be empty.
+# sample_file PATH BUILD_ID OFFSET...: the id may be empty. No process can have the pid, since
+# Debian's perf would look for the file in that process's mount namespace.
 sample_file() {
 	local at
 
 	{
-		printf '%s\n' 'event cycles' 'default pid=10' 'comm name=demo'
+		printf '%s\n' 'event cycles' 'default pid=5000000' 'comm name=demo'
 		echo "mmap2 start=0x7f0000000000 size=0x10000000 path='$1' ${2:+build_id=$2}"
 		for at in "${@:3}"; do
 			echo "sample ip=$((0x7f0000000000 + at))"
