@@ -49,12 +49,12 @@ def measure(settings: Settings, command: list[str], piped: Path | None) -> Measu
     # comes from the innermost shell, since starting the rest takes longer than some commands do.
     peak_file, time_file = settings.folder / "peak", settings.folder / "time"
     limit = settings.limit_mb * MB
-    timed = ('[ "$2" ] && exec < <(cat "$2"); a=$EPOCHREALTIME; "${@:3}"; status=$?; '
+    timed = ('[ "$2" ] && exec < <(cat "$2"); trap \'kill -KILL $!; wait $!\' TERM; '
+             'a=$EPOCHREALTIME; "${@:3}" <&0 & wait $!; status=$?; '
              'echo $a $EPOCHREALTIME >"$1"; exit $status')
-    time_file.write_text(f"0 {settings.limit_seconds}")
     status = subprocess.call(
         ["/usr/bin/time", "--quiet", "--format=%M", f"--output={peak_file}",
-         "timeout", "--signal=KILL", str(settings.limit_seconds),
+         "timeout", "--foreground", str(settings.limit_seconds),
          "bash", "-c", timed, "-", str(time_file), str(piped or ""), *command],
         cwd=settings.folder, env=settings.environment, stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL,
