@@ -69,7 +69,8 @@ demo;[sleep];main;nap 30000000"
 	assert_matches "$output" '^ +100.00% +demo$'
 	assert_contains "$output" "--33.33%--[sleep]"
 	assert_equal "$(report --wall --json | jq -c '[.idle_threads, .threads[].lock_ns,
-		(.events[0].rows[0] | .comm, (.callees[] | .callees[0].callees[0].name, .total))] |
+		(.events[0].rows[0] | .comm, (.callees as $all | $all[] | select(.self > 0) |
+		.name, $all[$all[.parent].parent].total))] |
 		map(tostring) | sort | join(" ")')" \
 		'"1 30000000 30000000 30000000 30000000 demo nap spin take"'
 	assert_equal "$(rows --wall -s sym -g none -S nap)" "33.33% 33.33% [.] nap"
@@ -135,6 +136,13 @@ demo;[running];main;spin 2000000"
 		$'50.00% [.] nap\n50.00% [.] spin'
 	assert_equal "$(report --latency --json -s sym --no-children |
 		jq -c '[.events[].rows[] | .symbol, .period]')" '["nap",10000000,"spin",10000000]'
+}
+
+@test "the JSON of a deep stack is not deeply nested" {
+	at 0 sample ip=0x1110 "chain=user$(printf ',0x1110%.0s' {1..300}),0x1010" | recording
+	assert_equal "$(report --json -s comm --no-children -g caller |
+		jq -c '.events[0].rows[0].callees | [length, .[0].name, .[0].parent, .[-1].parent]')" \
+		'[301,"main",null,299]'
 }
 
 two_locks() {

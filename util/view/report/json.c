@@ -2,22 +2,35 @@
 #include "util/base/text.h"
 #include "util/view/report/table.h"
 
-static void print_branches(struct output *out, const frame_list *frames, const call_tree *tree,
-			   const struct call_node *node, const char *key)
+/* Lists the nodes below one, each before its own. Returns how many have been listed in all. */
+static u32 print_below(struct output *out, const frame_list *frames, const call_tree *tree,
+		       const struct call_node *node, u32 listed)
 {
-	if (!node->child_count)
-		return;
-	output_printf(out, ",\"%s\":[", key);
+	const u32 parent = listed - 1;
+
 	for (u32 i = 0; i < node->child_count; i++) {
 		const struct call_node *child = &tree->items[node->first_child + i];
 
-		output_str(out, i ? ",{\"name\":" : "{\"name\":");
+		output_str(out, listed ? ",{\"name\":" : "{\"name\":");
 		json_frame(out, &frames->items[child->frame]);
+		if (node == tree->items)
+			json_member_string(out, "parent", NULL);
+		else
+			json_member_u64(out, "parent", parent);
 		json_member_u64(out, "total", child->weight);
 		json_member_u64(out, "self", child->self);
-		print_branches(out, frames, tree, child, key);
 		output_char(out, '}');
+		listed = print_below(out, frames, tree, child, listed + 1);
 	}
+	return listed;
+}
+
+/* As a flat list, since real stacks are deeper than jq and other parsers let objects nest. */
+static void print_tree(struct output *out, const frame_list *frames, const call_tree *tree,
+		       const char *key)
+{
+	output_printf(out, ",\"%s\":[", key);
+	print_below(out, frames, tree, tree->items, 0);
 	output_char(out, ']');
 }
 
@@ -69,9 +82,8 @@ void report_table_print_json(struct output *out, const struct table *table,
 			built = call_trees_build(table, &shape, row, with_trees, trees);
 		start_row(out, table, row, &scratch);
 		if (row < with_trees) {
-			print_branches(out, &table->basis->profile->frames, &trees[row],
-				       trees[row].items,
-				       shape.callee_first ? "callers" : "callees");
+			print_tree(out, &table->basis->profile->frames, &trees[row],
+				   shape.callee_first ? "callers" : "callees");
 			vec_deinit(&trees[row]);
 		}
 		output_char(out, '}');
