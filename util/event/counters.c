@@ -229,14 +229,22 @@ static int give_up(struct event *event, const struct event *asked, int errnum)
 	return errnum;
 }
 
+static int open_as_started(const struct counters *counters, struct perf_event_attr attr,
+			   struct place place)
+{
+	attr.disabled &= !(counters->start_running && attr.inherit);
+	return open_attr(&attr, place);
+}
+
 /* Returns a descriptor, or minus an errno. */
+
 static int open_event(struct counters *counters, size_t index, struct place place)
 {
 	struct event *event = &counters->events->items[index];
 	const struct event asked = *event;
 	int fd;
 
-	while ((fd = open_attr(&event->attr, place)) < 0) {
+	while ((fd = open_as_started(counters, event->attr, place)) < 0) {
 		int errnum = errno;
 
 		if (errnum == ESRCH && !counters->settled[index])
@@ -374,6 +382,12 @@ size_t counters_visit(const struct counters *counters, size_t from, counter_visi
 	while (!state.ended && state.position < counters->all.count)
 		shelf_run(counters->all.items[state.position].shelf, visit_table, &state);
 	return state.position;
+}
+
+void counters_turn(const struct counters *counters, counter_visitor *turn, void *context)
+{
+	counters_visit(counters, 0, turn, context);
+	counters_visit(counters, 0, turn, context);
 }
 
 int counter_duplicate(const struct counters *counters, const struct counter *counter)

@@ -46,6 +46,8 @@ struct counters {
 	VEC(size_t) ring_owners;
 	/* For perf stat: nothing stands in for an absent event, which is marked unsupported. */
 	bool only_counting;
+	/* Counters that tasks inherit run from their opening on, so need no counters_turn. */
+	bool start_running;
 };
 
 /* Also raises this process's limit on open files as far as it goes. */
@@ -67,6 +69,11 @@ typedef bool counter_visitor(void *context, const struct counter *counter);
 /* Visits counters in order from a position. Returns where that ended, or their number. */
 size_t counters_visit(const struct counters *counters, size_t from, counter_visitor *visit,
 		      void *context);
+/*
+ * For a visitor that enables or disables. A task that is made during such a call can inherit the
+ * state from before it, so the visit is repeated.
+ */
+void counters_turn(const struct counters *counters, counter_visitor *turn, void *context);
 /* A new descriptor for a counter, in the process's own table, or -1. */
 int counter_duplicate(const struct counters *counters, const struct counter *counter);
 

@@ -50,9 +50,9 @@ void meter_turn(const struct meter *meter, const struct control_command *command
 	struct turn turn = { meter->counters.events->items, command,
 			     command->verb != CONTROL_ENABLE };
 
-	counters_visit(&meter->counters, 0, turn_counter, &turn);
+	counters_turn(&meter->counters, turn_counter, &turn);
 	turn.leaders = !turn.leaders;
-	counters_visit(&meter->counters, 0, turn_counter, &turn);
+	counters_turn(&meter->counters, turn_counter, &turn);
 }
 
 void meter_rewind(struct meter *meter)
