@@ -17,12 +17,14 @@ CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wundef -Wvla -Wstrict-prototypes -Wmissing-prototypes \
 	-Wformat=2 -Wno-format-nonliteral -Wno-unused-parameter $(if $(WERROR),-Werror)
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE -I. -isystem build/generated -pthread
-# Static, since the shared libraries of binutils have no stable interface. Where libopcodes needs
-# libbfd only to print an error, ours does that, and no command pays to relocate all of libbfd.
+# Where libopcodes needs libbfd only to print an error, ours does that, and no command pays to
+# relocate all of libbfd.
 BINUTILS := -Wl,-u,log_error,--defsym=_bfd_error_handler=log_error \
-	-l:libopcodes.a -l:libbfd.a -l:libsframe.a
+	-lopcodes -lbfd -lsframe
+# Loading these as shared libraries would take longer than all the rest of a small command.
 # Expanded late, after any missing packages have been installed.
-LDLIBS = $(BINUTILS) $(shell pkg-config --libs $(LIBRARIES)) -l:libprotobuf-c.a -l:libncursesw.a -l:libtinfo.a -liberty -lm
+LDLIBS = -Wl,-Bstatic $(BINUTILS) $(shell pkg-config --libs $(LIBRARIES)) -lprotobuf-c -lncursesw \
+	-ltinfo -liberty -Wl,-Bdynamic -lm
 
 ifdef SANITIZE
 BUILD := build/sanitize

@@ -191,11 +191,18 @@ sample_vdso() {
 	sample_kernel "feature osrelease $(uname -r)" "$distance"
 	assert_names schedule
 	assert_equal "$(stat -c %a "$copy" "${copy%/*}" | xargs)" "600 700"
-	sed -i 's/ schedule$/ copied/' "$copy"
-	assert_names copied
-	sed -i '1s/^# /# another boot /' "$copy"
+	LC_ALL=C sed -i 's/\x00schedule\x00/\x00borrowed\x00/' "$copy"
+	assert_names borrowed
+	cp "$copy" whole
+	LC_ALL=C sed -i '1s/-/+/' "$copy"
 	assert_names schedule
-	assert_lacks "$(head -n 1 "$copy")" "another boot"
+
+	echo "a cut copy is replaced"
+	for size in 0 100 $(($(stat -c %s whole) - 1)); do
+		head -c "$size" whole >"$copy"
+		assert_names schedule
+		assert_equal "$(stat -c %s "$copy")" "$(stat -c %s whole)"
+	done
 }
 
 @test "no copy of kallsyms is left in another user's home" {

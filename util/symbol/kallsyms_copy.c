@@ -4,14 +4,28 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include "util/base/file.h"
 #include "util/base/intern.h"
 #include "util/base/log.h"
-#include "util/base/text.h"
+#include "util/base/output.h"
 
 #define COPY_NAME "kallsyms"
+/* Part of the stamp, since several builds may share a home. */
+#define LAYOUT_VERSION 1
+
+/*
+ * After the stamp come each module's table and then the kernel's, whose name is empty. A table has
+ * its name, the size and text of its symbols' names, and the number of its entries and those.
+ */
+struct entry {
+	/* Ascending. An entry that starts where the one before does is an alias. */
+	u64 start;
+	u32 size;
+	u32 name_offset;
+};
 
 /* A module that is loaded again gets a new folder, with a new inode number. */
 static u64 hash_modules(void)
@@ -26,13 +40,12 @@ static u64 hash_modules(void)
 	return sum;
 }
 
-/* The line that a copy must start with to be current, or NULL if there is no telling. */
-static char *current_stamp(void)
+char *kallsyms_stamp(void)
 {
 	AUTO_FREE char *boot = file_read_value("/proc/sys/kernel/random/boot_id");
 	u64 modules = hash_modules();
 
-	return boot && modules ? xasprintf("# %s %" PRIx64 "\n", boot, modules) : NULL;
+	return boot && modules ? xasprintf("%d %s %" PRIx64, LAYOUT_VERSION, boot, modules) : NULL;
 }
 
 static bool is_own(int fd)
@@ -66,58 +79,111 @@ static int open_cache_folder(bool create)
 	return enter_own_folder(cache, "perf", create);
 }
 
-static bool read_copy(struct listing *listing, const char *stamp, const atomic_bool *stop)
+static bool read_table(struct symbol_table *table, struct cursor *copy)
+{
+	u64 names_size = cursor_u64(copy);
+	const char *names = cursor_take(copy, names_size);
+	u64 count = cursor_u64(copy);
+	const char *entries = cursor_take_array(copy, count, sizeof(struct entry));
+	struct entry last = {};
+
+	if (copy->overrun || (names_size && names[names_size - 1]) || table->symbols.count ||
+	    count > 1U << SYMBOL_INDEX_BITS)
+		return false;
+	vec_reserve(&table->symbols, count);
+	vec_reserve(&table->ranges, count);
+	for (u32 i = 0; i < count; i++) {
+		struct entry entry;
+
+		memcpy(&entry, entries + i * sizeof(entry), sizeof(entry));
+		if (entry.name_offset >= names_size || entry.start < last.start)
+			return false;
+		if (i && entry.start == last.start)
+			vec_last(&table->symbols)->next_alias = i;
+		else
+			vec_push(&table->ranges, { entry.start, entry.size, i });
+		vec_push(&table->symbols, { .start = entry.start,
+					    .size = entry.size,
+					    .name = names + entry.name_offset });
+		last = entry;
+	}
+	return true;
+}
+
+static bool read_tables(struct symbol_source *kernel, struct cursor copy, const char *stamp)
+{
+	bool is_sound = !strcmp(cursor_string(&copy), stamp);
+
+	for (const char *module; is_sound && *(module = cursor_string(&copy));)
+		is_sound = read_table(source_module_table(kernel, module), &copy);
+	if (!is_sound || !read_table(&kernel->table, &copy))
+		return false;
+	symbol_table_index_ranges(&kernel->table);
+	return true;
+}
+
+bool kallsyms_copy_read(struct symbol_source *kernel, const char *stamp)
 {
 	AUTO_CLOSE int folder = open_cache_folder(false);
 	AUTO_CLOSE int fd =
 		openat(folder, COPY_NAME, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-	struct stat status = {};
+	struct stat status;
 
-	/* In one piece, it gets huge pages. */
-	fstat(fd, &status);
-	vec_reserve(&listing->text, (size_t)status.st_size + LISTING_READ_SIZE);
-	if (is_own(fd) && !listing_read(listing, fd, stop) &&
-	    starts_with(listing->text.items, stamp))
+	if (!is_own(fd) || fstat(fd, &status))
+		return false;
+
+	void *bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+
+	if (bytes == MAP_FAILED)
+		return false;
+	kernel->mapping = (struct iovec){ bytes, (size_t)status.st_size };
+	if (read_tables(kernel, cursor_over(bytes, kernel->mapping.iov_len, false), stamp))
 		return true;
-	listing_deinit(listing);
+	source_deinit(kernel);
 	return false;
 }
 
+static void put_table(struct output *out, const char *module, const struct symbol_table *table)
+{
+	CLEANUP(output_deinit) struct output names = output_for_memory();
+	AUTO_VEC VEC(struct entry) entries = {};
+
+	vec_for_each(range, &table->ranges) {
+		u32 index = range->symbol;
+
+		do {
+			const struct symbol *symbol = &table->symbols.items[index];
+
+			vec_push(&entries, { range->start, range->size, (u32)output_size(&names) });
+			output_bytes(&names, symbol->name, strlen(symbol->name) + 1);
+			index = symbol->next_alias;
+		} while (index);
+	}
+	output_bytes(out, module, strlen(module) + 1);
+	output_bytes(out, &(u64){ output_size(&names) }, sizeof(u64));
+	output_bytes(out, names.start, output_size(&names));
+	output_bytes(out, &(u64){ entries.count }, sizeof(u64));
+	output_bytes(out, entries.items, entries.count * sizeof(struct entry));
+}
+
 /* The copy gets its name only once it is whole. A restart makes it stale, so it needs no fsync. */
-static void write_copy(const struct listing *listing, const char *stamp)
+void kallsyms_copy_write(const struct symbol_source *kernel, const char *stamp)
 {
 	AUTO_CLOSE int folder = open_cache_folder(true);
 	AUTO_CLOSE int fd =
 		openat(folder, ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, S_IRUSR | S_IWUSR);
 	AUTO_FREE char *path = xasprintf("/proc/self/fd/%d", fd);
+	CLEANUP(output_deinit) struct output copy = output_for_memory();
 
-	if (write_all(fd, stamp, strlen(stamp)) ||
-	    write_all(fd, listing->text.items, listing->text.count))
+	if (fd < 0)
+		return;
+	output_bytes(&copy, stamp, strlen(stamp) + 1);
+	for (u32 i = 0; i < kernel->modules.count; i++)
+		put_table(&copy, strings_text(&kernel->module_names, i), &kernel->modules.items[i]);
+	put_table(&copy, "", &kernel->table);
+	if (write_all(fd, copy.start, output_size(&copy)))
 		return;
 	unlinkat(folder, COPY_NAME, 0);
 	if (linkat(AT_FDCWD, path, folder, COPY_NAME, AT_SYMLINK_FOLLOW))
 		log_debug("cannot keep a copy of " LIVE_KALLSYMS ": %s", strerror(errno));
-}
-
-/* Where addresses are hidden, each is all zeros. */
-static bool shows_addresses(const char *text)
-{
-	const char *anchor = strstr(text, " _stext\n");
-
-	return anchor && anchor - text >= (long)strlen("00000000 T") &&
-	       !starts_with(anchor - strlen("00000000 T"), "00000000");
-}
-
-int kallsyms_read_live(struct listing *listing, const atomic_bool *stop)
-{
-	AUTO_FREE char *stamp = current_stamp();
-
-	if (stamp && read_copy(listing, stamp, stop))
-		return 0;
-
-	int errnum = listing_read_path(listing, LIVE_KALLSYMS, stop);
-
-	if (!errnum && stamp && shows_addresses(listing->text.items))
-		write_copy(listing, stamp);
-	return errnum;
 }

@@ -5,6 +5,7 @@
 
 #include "util/base/text.h"
 
+#define READ_SIZE 65536
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 int listing_read(struct listing *listing, int fd, const atomic_bool *stop)
@@ -14,7 +15,7 @@ int listing_read(struct listing *listing, int fd, const atomic_bool *stop)
 	for (ssize_t got = 1; got; text->count += (size_t)got) {
 		if (*stop)
 			return ECANCELED;
-		vec_reserve(text, text->count + LISTING_READ_SIZE);
+		vec_reserve(text, text->count + READ_SIZE);
 		got = TEMP_FAILURE_RETRY(
 			read(fd, text->items + text->count, text->capacity - text->count));
 		if (got < 0)

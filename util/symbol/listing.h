@@ -9,9 +9,6 @@
 
 #include "util/base/vec.h"
 
-/* The room that a read needs beyond the text so far. */
-#define LISTING_READ_SIZE 65536
-
 struct listing {
 	VEC(char) text;
 	/* Where the next line starts. */

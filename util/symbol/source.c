@@ -1,5 +1,6 @@
 #include "util/symbol/source.h"
 
+#include <sys/mman.h>
 #include <sys/utsname.h>
 
 #include "util/symbol/debug_info.h"
@@ -11,6 +12,8 @@ void source_deinit(struct symbol_source *source)
 	elf_end(source->elf);
 	elf_end(source->debug);
 	listing_deinit(&source->listing);
+	if (source->mapping.iov_base)
+		munmap(source->mapping.iov_base, source->mapping.iov_len);
 	strings_deinit(&source->module_names);
 	vec_for_each(module, &source->modules)
 		symbol_table_deinit(module);
@@ -30,6 +33,11 @@ void source_complain(struct symbol_source *source, const char *format, ...)
 	va_start(args, format);
 	source->problem = xvasprintf(format, args);
 	va_end(args);
+}
+
+struct symbol_table *source_module_table(struct symbol_source *kernel, const char *module)
+{
+	return vec_at_grown(&kernel->modules, strings_intern(&kernel->module_names, module));
 }
 
 bool source_release_is_running(const struct source_context *context)

@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <sys/uio.h>
+
 #include "util/base/intern.h"
 #include "util/symbol/code_loads.h"
 #include "util/symbol/elf_file.h"
@@ -34,10 +36,11 @@ struct symbol_source {
 	/* `elf` came from the pin. */
 	bool elf_is_pinned;
 	struct symbol_table table;
-	/* What the table's names point into: the file that ran, its debug file, or a text. */
+	/* What the table's names point into: the file that ran, its debug file, or other bytes. */
 	Elf *elf;
 	Elf *debug;
 	struct listing listing;
+	struct iovec mapping;
 	/* NULL until lines or inline frames are asked for. */
 	struct debug_info *debug_info;
 	/* For the kernel: its modules' names, their symbols, and whether these are live. */
@@ -63,6 +66,8 @@ bool object_is_pinned(const struct object *object);
 void source_deinit(struct symbol_source *source);
 /* Keeps only the first problem. */
 PRINTF_LIKE(2, 3) void source_complain(struct symbol_source *source, const char *format, ...);
+/* The table of one of the kernel's modules, made if there is none. It lasts until the next call. */
+struct symbol_table *source_module_table(struct symbol_source *kernel, const char *module);
 /* Whether the recording names the release of the running kernel. */
 bool source_release_is_running(const struct source_context *context);
 

@@ -50,27 +50,26 @@ static bool parse_line(char *line, struct symbol *symbol, char *type, char **mod
 	return true;
 }
 
-static void add_module_symbol(struct symbol_source *kernel, const char *module,
-			      struct symbol symbol)
-{
-	u32 id = strings_intern(&kernel->module_names, module);
-
-	symbol_table_add(vec_at_grown(&kernel->modules, id), symbol);
-}
-
 /* Undoes KASLR, given where the source of the symbols has the anchor, or 0. */
 static void index_kernel(struct symbol_source *kernel, const struct object_spec *spec,
 			 u64 anchor_addr)
 {
 	if (anchor_addr && spec->anchor_addr && anchor_addr != spec->anchor_addr)
 		symbol_table_move(&kernel->table, spec->anchor_addr - anchor_addr);
-	symbol_table_index(&kernel->table, INNERMOST_WINS);
+	if (!kernel->table.buckets)
+		symbol_table_index(&kernel->table, INNERMOST_WINS);
 }
 
-static bool parse_kallsyms(struct symbol_source *kernel, const struct object_spec *spec,
-			   const char *path)
+static u64 find_anchor(const struct symbol_table *table, const struct object_spec *spec)
 {
-	u64 anchor_addr = 0;
+	vec_for_each(symbol, &table->symbols)
+		if (spec->anchor_name && !strcmp(symbol->name, spec->anchor_name))
+			return symbol->start;
+	return 0;
+}
+
+static bool parse_kallsyms(struct symbol_source *kernel, const char *path)
+{
 	size_t hidden = 0;
 
 	vec_reserve(&kernel->table.symbols, kernel->listing.text.count / SHORT_LINE_LENGTH);
@@ -81,19 +80,13 @@ static bool parse_kallsyms(struct symbol_source *kernel, const struct object_spe
 
 		if (!parse_line(line, &symbol, &type, &module))
 			continue;
-		if (!anchor_addr && !module && spec->anchor_name &&
-		    !strcmp(symbol.name, spec->anchor_name))
-			anchor_addr = symbol.start;
 		if (!symbol.start)
 			hidden++;
-		else if (*symbol.name == '$' || !strchr(module ? "TtWw" : "TtWwDdBbRr", type))
-			continue;
-		else if (module)
-			add_module_symbol(kernel, module, symbol);
-		else
-			symbol_table_add(&kernel->table, symbol);
+		else if (*symbol.name != '$' && strchr(module ? "TtWw" : "TtWwDdBbRr", type))
+			symbol_table_add(module ? source_module_table(kernel, module)
+						: &kernel->table,
+					 symbol);
 	}
-	index_kernel(kernel, spec, anchor_addr);
 	if (kernel->table.symbols.count || kernel->modules.count)
 		return true;
 	if (hidden)
@@ -107,19 +100,40 @@ static bool parse_kallsyms(struct symbol_source *kernel, const struct object_spe
 	return false;
 }
 
-static bool load_kallsyms(struct symbol_source *kernel, const struct object_spec *spec,
-			  const char *path, const struct source_context *context)
+static bool read_kallsyms(struct symbol_source *kernel, const char *path,
+			  const struct source_context *context)
 {
-	int errnum = strcmp(path, LIVE_KALLSYMS)
-			     ? listing_read_path(&kernel->listing, path, &context->stop)
-			     : kallsyms_read_live(&kernel->listing, &context->stop);
+	int errnum = listing_read_path(&kernel->listing, path, &context->stop);
 
-	if (!errnum && parse_kallsyms(kernel, spec, path))
+	if (!errnum && parse_kallsyms(kernel, path))
 		return true;
 	if (errnum)
 		source_complain(kernel, "no kernel symbols from %s: %s", path, strerror(errnum));
 	listing_deinit(&kernel->listing);
 	return false;
+}
+
+static void keep_copy(struct symbol_source *kernel, const char *stamp)
+{
+	symbol_table_index(&kernel->table, INNERMOST_WINS);
+	vec_for_each(module, &kernel->modules)
+		symbol_table_index(module, INNERMOST_WINS);
+	kallsyms_copy_write(kernel, stamp);
+}
+
+static bool load_kallsyms(struct symbol_source *kernel, const struct object_spec *spec,
+			  const char *path, const struct source_context *context)
+{
+	AUTO_FREE char *stamp = strcmp(path, LIVE_KALLSYMS) ? NULL : kallsyms_stamp();
+
+	if (!stamp || !kallsyms_copy_read(kernel, stamp)) {
+		if (!read_kallsyms(kernel, path, context))
+			return false;
+		if (stamp)
+			keep_copy(kernel, stamp);
+	}
+	index_kernel(kernel, spec, find_anchor(&kernel->table, spec));
+	return true;
 }
 
 static Elf *find_vmlinux(const struct build_id *id, const struct source_context *context)
@@ -212,12 +226,12 @@ static void load_given_vmlinux(struct symbol_source *kernel, const struct object
 			       const struct source_context *context)
 {
 	const char *path = context->options.vmlinux;
+	bool is_live = !context->options.kallsyms && is_running_kernel(kernel, spec, context);
 
-	kernel->is_live = !context->options.kallsyms && is_running_kernel(kernel, spec, context);
-	if (kernel->is_live || context->options.kallsyms)
+	if (is_live || context->options.kallsyms)
 		load_kallsyms(kernel, spec, context->options.kallsyms ?: LIVE_KALLSYMS, context);
+	kernel->is_live = is_live;
 	symbol_table_deinit(&kernel->table);
-	kernel->table = (struct symbol_table){};
 	kernel->problem_is_minor = false;
 	free(TAKE(kernel->problem));
 	kernel->debug = spec->build_id.size ? elf_open_with_id(&spec->build_id, "%s", path)

@@ -20,6 +20,8 @@ static u64 symbol_end(const struct symbol *symbol)
 
 void symbol_table_move(struct symbol_table *table, u64 delta)
 {
+	table->ranges.count = table->shift = 0;
+	free(TAKE(table->buckets));
 	vec_for_each(symbol, &table->symbols) {
 		symbol->start += delta;
 		symbol->size = (u32)MIN(symbol->size, UINT64_MAX - symbol->start);

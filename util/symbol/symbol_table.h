@@ -45,7 +45,7 @@ static inline void symbol_table_add(struct symbol_table *table, struct symbol sy
 		vec_push(&table->symbols, symbol);
 }
 
-/* Adds `delta` to every address, before indexing. */
+/* Adds `delta` to every address. The table must then be indexed, even if it was before. */
 void symbol_table_move(struct symbol_table *table, u64 delta);
 void symbol_table_index(struct symbol_table *table, enum overlap_rule rule);
 /* In place of that, for a table whose ranges were given with its symbols. */
