@@ -26,6 +26,9 @@ common_setup() {
 }
 
 common_teardown() {
+	# A sanitizer's report may be in a file that took the standard error.
+	[[ ${BATS_TEST_COMPLETED-} ]] ||
+		grep -rIhs -A 40 -e '^==[0-9]*==' -e ': runtime error: ' "$TEST_DIR/work" || true
 	cd / && rm -rf "$TEST_DIR"
 }
 
