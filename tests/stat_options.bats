@@ -17,6 +17,13 @@ calls() { echo "'$COUNTED' calls $1;"; }
 		"9070 9070"
 }
 
+@test "--control reaches a shell that forks just as it is obeyed" {
+	need_getppid
+	mkfifo ctl ack
+	script="for _ in 1 2 3 4 5; do $(tell enable) $(calls 1) $(tell disable) $(calls 100) done"
+	assert_equal "$(count "$GETPPID" -D -1 --control fifo:ctl,ack sh -c "$script")" 5
+}
+
 @test "--control turns single events, and stops the run" {
 	mkfifo ctl ack
 	run -0 --separate-stderr csv -e faults,task-clock -D -1 --control fifo:ctl,ack \

@@ -62,7 +62,6 @@ static struct error *attach(struct capture *capture, const number_set *online)
 {
 	AUTO_VEC number_set attached = {};
 
-	capture->counters.start_running = !capture->options->control.starts_disabled;
 	TRY(attach_to_new_threads(capture, &attached, online));
 
 	size_t first_late = capture->counters.all.count;
@@ -269,14 +268,14 @@ static void capture_enable(const struct capture *capture, bool helpers_only)
 	struct switching switching = { capture->options->events.items,
 				       helpers_only ? capture->asked_events : 0, true };
 
-	counters_turn(&capture->counters, switch_counter, &switching);
+	counters_visit(&capture->counters, 0, switch_counter, &switching);
 }
 
 void capture_disable(const struct capture *capture)
 {
 	struct switching switching = { capture->options->events.items, 0, false };
 
-	counters_turn(&capture->counters, switch_counter, &switching);
+	counters_visit(&capture->counters, 0, switch_counter, &switching);
 }
 
 struct error *capture_start(struct capture *capture)

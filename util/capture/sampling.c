@@ -240,6 +240,7 @@ static void set_shared(struct capture_options *options, bool on_exec, u64 sample
 	for (size_t i = 0; i < options->events.count; i++) {
 		struct event *event = &options->events.items[i];
 		struct perf_event_attr *attr = &event->attr;
+		bool starts_at_once = !options->control.starts_disabled || event->is_helper;
 
 		attr->sample_type |= sample_type;
 		attr->sample_id_all = true;
@@ -250,12 +251,12 @@ static void set_shared(struct capture_options *options, bool on_exec, u64 sample
 		attr->clockid = options->clock;
 		/* The rest of a group runs whenever its leader does. */
 		attr->disabled = !event->group_position;
-		attr->enable_on_exec = attr->disabled && on_exec &&
-				       (!options->control.starts_disabled || event->is_helper);
+		attr->enable_on_exec = attr->disabled && on_exec && starts_at_once;
 		if (event_watches_cpus(event))
 			attr->enable_on_exec = attr->inherit = false;
 		if ((event - event->group_position)->sample_read)
 			set_leader_sampling(event);
+		event->starts_running = attr->inherit && target_has_tasks(target) && starts_at_once;
 	}
 }
 

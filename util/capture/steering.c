@@ -35,8 +35,11 @@ static bool turn_counter(void *context, const struct counter *counter)
 
 static void turn_events(const struct capture *capture, const struct control_command *command)
 {
-	counters_turn(&capture->counters, turn_counter,
-		      &(struct turn){ capture->options->events.items, command });
+	struct turn turn = { capture->options->events.items, command };
+
+	counters_visit(&capture->counters, 0, turn_counter, &turn);
+	if (counters_await_forks(&capture->counters))
+		counters_visit(&capture->counters, 0, turn_counter, &turn);
 }
 
 /* Returns false if the command was refused. */

@@ -17,6 +17,8 @@
 #define SPARE_FDS 10
 /* A shelf is worth its thread if it takes at least this share of the descriptors. */
 #define LEAST_SHELF_SHARE 8
+/* A fork that we have interrupted gets its CPU back and ends well within this. */
+#define FORK_TIME_US 1000
 
 /* The arguments of perf_event_open. */
 struct place {
@@ -229,10 +231,11 @@ static int give_up(struct event *event, const struct event *asked, int errnum)
 	return errnum;
 }
 
-static int open_as_started(const struct counters *counters, struct perf_event_attr attr,
-			   struct place place)
+static int open_as_asked(const struct event *event, struct place place)
 {
-	attr.disabled &= !(counters->start_running && attr.inherit);
+	struct perf_event_attr attr = event->attr;
+
+	attr.disabled &= !event->starts_running;
 	return open_attr(&attr, place);
 }
 
@@ -244,7 +247,7 @@ static int open_event(struct counters *counters, size_t index, struct place plac
 	const struct event asked = *event;
 	int fd;
 
-	while ((fd = open_as_started(counters, event->attr, place)) < 0) {
+	while ((fd = open_as_asked(event, place)) < 0) {
 		int errnum = errno;
 
 		if (errnum == ESRCH && !counters->settled[index])
@@ -384,12 +387,6 @@ size_t counters_visit(const struct counters *counters, size_t from, counter_visi
 	return state.position;
 }
 
-void counters_turn(const struct counters *counters, counter_visitor *turn, void *context)
-{
-	counters_visit(counters, 0, turn, context);
-	counters_visit(counters, 0, turn, context);
-}
-
 int counter_duplicate(const struct counters *counters, const struct counter *counter)
 {
 	return counter->shelf ? hatch_fetch(counters->hatch, counter->shelf, counter->fd)
@@ -418,6 +415,16 @@ void counter_disable(const struct counter *counter)
 {
 	shelf_run(counter->shelf, make_request,
 		  &(struct request){ counter->fd, PERF_EVENT_IOC_DISABLE });
+}
+
+bool counters_await_forks(const struct counters *counters)
+{
+	vec_for_each(event, counters->events)
+		if (event->attr.inherit) {
+			usleep(FORK_TIME_US);
+			return true;
+		}
+	return false;
 }
 
 u64 counter_read_lost(const struct counters *counters, const struct counter *counter)

@@ -46,8 +46,6 @@ struct counters {
 	VEC(size_t) ring_owners;
 	/* For perf stat: nothing stands in for an absent event, which is marked unsupported. */
 	bool only_counting;
-	/* Counters that tasks inherit run from their opening on, so need no counters_turn. */
-	bool start_running;
 };
 
 /* Also raises this process's limit on open files as far as it goes. */
@@ -69,17 +67,18 @@ typedef bool counter_visitor(void *context, const struct counter *counter);
 /* Visits counters in order from a position. Returns where that ended, or their number. */
 size_t counters_visit(const struct counters *counters, size_t from, counter_visitor *visit,
 		      void *context);
-/*
- * For a visitor that enables or disables. A task that is made during such a call can inherit the
- * state from before it, so the visit is repeated.
- */
-void counters_turn(const struct counters *counters, counter_visitor *turn, void *context);
 /* A new descriptor for a counter, in the process's own table, or -1. */
 int counter_duplicate(const struct counters *counters, const struct counter *counter);
 
 /* These two work anywhere, but outside a visit each may have to wait for another thread. */
 void counter_enable(const struct counter *counter);
 void counter_disable(const struct counter *counter);
+/*
+ * A task that is made while counters are enabled or disabled can inherit their state from before,
+ * and pass it on even to its parent. This gives such forks time to end, and says whether there can
+ * have been any. The caller then enables or disables again.
+ */
+bool counters_await_forks(const struct counters *counters);
 /*
  * Within a visit: the records that did not fit in its ring. 0 unless the read_format has ID, LOST
  * and no times.

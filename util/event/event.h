@@ -93,6 +93,8 @@ struct event {
 	bool is_default;
 	/* The recorder added it for its own ends. -D does not delay it. */
 	bool is_helper;
+	/* It is opened enabled, whatever the attr says: see counters_await_forks. */
+	bool starts_running;
 	/* -F and -c do not apply to it. */
 	bool takes_every_hit;
 	/* The recorder drops its own samples of it. */

@@ -45,14 +45,26 @@ static bool turn_counter(void *context, const struct counter *counter)
 }
 
 /* Members start before their leader and stop after it, so that a group runs as one. */
-void meter_turn(const struct meter *meter, const struct control_command *command)
+static void turn_groups(const struct meter *meter, const struct control_command *command)
 {
 	struct turn turn = { meter->counters.events->items, command,
 			     command->verb != CONTROL_ENABLE };
 
-	counters_turn(&meter->counters, turn_counter, &turn);
+	counters_visit(&meter->counters, 0, turn_counter, &turn);
 	turn.leaders = !turn.leaders;
-	counters_turn(&meter->counters, turn_counter, &turn);
+	counters_visit(&meter->counters, 0, turn_counter, &turn);
+}
+
+void meter_turn(const struct meter *meter, const struct control_command *command)
+{
+	turn_groups(meter, command);
+	if (counters_await_forks(&meter->counters))
+		turn_groups(meter, command);
+}
+
+void meter_stop(const struct meter *meter)
+{
+	turn_groups(meter, &(struct control_command){ .verb = CONTROL_DISABLE, .argument = "" });
 }
 
 void meter_rewind(struct meter *meter)

@@ -26,6 +26,8 @@ MUST_CHECK struct error *meter_open(struct meter *meter, struct event_list *even
 void meter_deinit(struct meter *meter);
 /* Enables or disables the events that an enable or a disable names. */
 void meter_turn(const struct meter *meter, const struct control_command *command);
+/* Disables all, for a last reading that follows at once. */
+void meter_stop(const struct meter *meter);
 /* Makes the next reading cover all that was counted. */
 void meter_rewind(struct meter *meter);
 /*

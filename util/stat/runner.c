@@ -123,11 +123,6 @@ static u64 time_after(u64 start_ns, u64 duration_ns)
 	return start_ns + MIN(duration_ns, NEVER - start_ns);
 }
 
-static void turn_all(const struct run *run, enum control_verb verb)
-{
-	meter_turn(&run->meter, &(struct control_command){ .verb = verb, .argument = "" });
-}
-
 /* The time before the first enable of -D is no part of the run. */
 static struct error *start_counting(struct run *run)
 {
@@ -142,7 +137,8 @@ static struct error *start_counting(struct run *run)
 	}
 	run->start_ns = run->last_reading_ns = clock_ns(CLOCK_MONOTONIC);
 	if (!starts_disabled && !stat_counts_command(options))
-		turn_all(run, CONTROL_ENABLE);
+		meter_turn(&run->meter,
+			   &(struct control_command){ .verb = CONTROL_ENABLE, .argument = "" });
 	return run->workload.held ? workload_release(&run->workload) : NULL;
 }
 
@@ -182,7 +178,7 @@ static struct error *finish(struct run *run)
 	u64 now_ns = clock_ns(CLOCK_MONOTONIC);
 	bool ended_itself = run->workload.name && !run->workload.pid;
 
-	turn_all(run, CONTROL_DISABLE);
+	meter_stop(&run->meter);
 	runner->status = ended_itself ? run->workload.status : -runner->stop_signal;
 	workload_deinit(&run->workload);
 
