@@ -14,6 +14,16 @@ struct order_entry {
 	const struct recorded_event *event;
 };
 
+/* Turns records into small items, for a caller that needs only a little of each. */
+struct digester {
+	/* Makes an item of each entry, up to one that it cannot. Returns how many it made. */
+	size_t (*digest)(const void *context, const struct order_entry *entries, size_t count,
+			 void *items);
+	const void *context;
+	/* A multiple of 8. */
+	size_t item_size;
+};
+
 /* A zeroed queue is empty. */
 struct order {
 	/* Those from `next` up to `ready` can be taken. */
@@ -41,13 +51,13 @@ static ALWAYS_INLINE const struct order_entry *order_take(struct order *order)
 }
 
 /* Starts fetching a record that will soon be taken. A round can be larger than the cache. */
-static ALWAYS_INLINE void order_prefetch(const struct order *order)
+static ALWAYS_INLINE void order_prefetch_after(const struct order_entry *entry, size_t left)
 {
 	const size_t distance = 12;
 
-	if (LIKELY(order->next + distance < order->ready)) {
-		__builtin_prefetch(order->entries.items[order->next + distance].bytes);
-		__builtin_prefetch(order->entries.items[order->next + distance].bytes + 63);
+	if (LIKELY(distance < left)) {
+		__builtin_prefetch(entry[distance].bytes);
+		__builtin_prefetch(entry[distance].bytes + 63);
 	}
 }
 

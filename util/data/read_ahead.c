@@ -41,16 +41,31 @@ static void copy_record(const struct sequence *sequence, const struct record *re
 	}
 }
 
+static bool put_digests(struct sequence *sequence, struct decoded *to, size_t room)
+{
+	size_t size = sequence_digest(sequence, to + 1, room, &to->record);
+
+	to->size = sizeof(*to) + size;
+	return size;
+}
+
+static ALWAYS_INLINE bool put_common(struct sequence *sequence, struct decoded *to)
+{
+	to->size = COMMON_SIZE;
+	return sequence_next_common(sequence, &to->record);
+}
+
 static void fill_batch(struct sequence *sequence, struct decoded_batch *batch)
 {
+	bool digests = sequence->digester.digest;
+	const char *end = batch->start + BATCH_SIZE;
 	char *at = batch->start;
 
-	for (size_t input = 0; at < batch->start + BATCH_SIZE && input < MAX_BATCH_INPUT;) {
+	for (size_t input = 0; at < end && input < MAX_BATCH_INPUT;) {
 		struct decoded *decoded = (struct decoded *)at;
 
-		if (LIKELY(sequence_next_common(sequence, &decoded->record))) {
-			decoded->size = COMMON_SIZE;
-		} else {
+		if (UNLIKELY(!(digests && put_digests(sequence, decoded, (size_t)(end - at))) &&
+			     !put_common(sequence, decoded))) {
 			const struct record *record = sequence_next(sequence);
 
 			if (!record)

@@ -16,7 +16,8 @@
 
 /* The head of a decoded record in a batch. */
 struct decoded {
-	/* Up to the next one. A common sample has no room for `extras`; a joined chain follows. */
+	/* Up to the next one. A common sample has no room for `extras`. A chain or digests follow.
+	 */
 	size_t size;
 	struct record record;
 };

@@ -17,6 +17,8 @@ struct reader {
 	bool warned;
 	struct recording recording;
 	struct sequence sequence;
+	/* For digests, without a second thread. */
+	u64 room[2048];
 };
 
 static struct error *open_input(const struct reader_options *options, const char **name, int *fd)
@@ -61,11 +63,16 @@ struct error *reader_open(const struct reader_options *options, struct reader **
 	return NULL;
 }
 
+void reader_stop(struct reader *reader)
+{
+	read_ahead_stop(TAKE(reader->ahead));
+}
+
 void reader_close(struct reader *reader)
 {
 	if (!reader)
 		return;
-	read_ahead_stop(reader->ahead);
+	reader_stop(reader);
 	sequence_deinit(&reader->sequence);
 	recording_deinit(&reader->recording);
 	free(reader);
@@ -97,16 +104,9 @@ u64 reader_offset(const struct reader *reader)
 	return reader->sequence.queue.offsets.items[reader->sequence.queue.order.next - 1];
 }
 
-struct order *reader_lend_order(struct reader *reader)
+void reader_set_digester(struct reader *reader, const struct digester *digester)
 {
-	const struct recording *recording = &reader->recording;
-
-	if (reader->started || recording->swapped ||
-	    recording_has_field(recording, PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN) ||
-	    recording_has_feature(recording, FEATURE_COMPRESSED))
-		return NULL;
-	reader->started = true;
-	return &reader->sequence.queue.order;
+	reader->sequence.digester = *digester;
 }
 
 static struct error *finish(struct reader *reader)
@@ -141,13 +141,20 @@ static NOINLINE struct error *next_slowly(struct reader *reader, const struct re
 	return *record ? NULL : finish(reader);
 }
 
+static ALWAYS_INLINE bool next_quickly(struct reader *reader)
+{
+	struct sequence *sequence = &reader->sequence;
+
+	return (UNLIKELY(sequence->digester.digest) &&
+		sequence_digest(sequence, reader->room, sizeof(reader->room), &sequence->record)) ||
+	       sequence_next_common(sequence, &sequence->record);
+}
+
 struct error *reader_next(struct reader *reader, const struct record **record)
 {
 	if (reader->ahead)
 		*record = read_ahead_take(reader->ahead);
 	else
-		*record = sequence_next_common(&reader->sequence, &reader->sequence.record)
-				  ? &reader->sequence.record
-				  : NULL;
+		*record = next_quickly(reader) ? &reader->sequence.record : NULL;
 	return LIKELY(*record) ? NULL : next_slowly(reader, record);
 }

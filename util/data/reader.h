@@ -23,7 +23,7 @@ struct reader_options {
 };
 
 struct reader;
-struct order;
+struct digester;
 
 /* In a pipe this reads as far as the first sample, so that the events and features are known. */
 MUST_CHECK struct error *reader_open(const struct reader_options *options, struct reader **reader);
@@ -49,10 +49,12 @@ MUST_CHECK struct error *reader_next(struct reader *reader, const struct record 
 
 /*
  * For a caller that does so little with most records that decoding them in full, or passing them
- * between CPUs, would be most of its time. It may take ready entries from the order itself, in
- * place of calls to reader_next. Ask before the first record. NULL if that would not pay.
+ * between CPUs, would be most of its time. Those that the digester takes then come as DIGESTS
+ * records. It may run on another thread until reader_stop. Set it before the first record.
  */
-struct order *reader_lend_order(struct reader *reader);
+void reader_set_digester(struct reader *reader, const struct digester *digester);
+/* Gives up on the remaining records. */
+void reader_stop(struct reader *reader);
 
 /*
  * Where the last record starts in the file or pipe, under `as_stored`. For a record inside

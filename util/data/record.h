@@ -9,6 +9,8 @@
 #include "util/data/format.h"
 
 #define NO_CPU UINT32_MAX
+/* The type of a record that the reader makes up, and only for a caller with a digester. */
+#define RECORD_DIGESTS UINT32_MAX
 
 struct recorded_event;
 
@@ -161,6 +163,12 @@ struct deferred_record {
 	struct chain chain;
 };
 
+/* DIGESTS: a run of samples, in the form that the reader's digester gave them. */
+struct digests_record {
+	const void *items;
+	size_t count;
+};
+
 struct record {
 	u32 type;
 	u16 misc;
@@ -181,6 +189,7 @@ struct record {
 		struct throttle_record throttle;
 		struct ksymbol_record ksymbol;
 		struct deferred_record deferred;
+		struct digests_record digests;
 	};
 };
 

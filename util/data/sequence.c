@@ -62,6 +62,21 @@ static bool complete_sample(struct sequence *sequence)
 	return next_group_member(sequence);
 }
 
+size_t sequence_digest(struct sequence *sequence, void *room, size_t size, struct record *record)
+{
+	const struct digester *digester = &sequence->digester;
+	struct order *order = &sequence->queue.order;
+	size_t count = MIN(order->ready - order->next, size / digester->item_size);
+
+	if (!count || sequence->group_reader)
+		return 0;
+	count = digester->digest(digester->context, order->entries.items + order->next, count,
+				 room);
+	order->next += count;
+	*record = (struct record){ .type = RECORD_DIGESTS, .digests = { room, count } };
+	return count * digester->item_size;
+}
+
 const struct record *sequence_next(struct sequence *sequence)
 {
 	struct record *record = &sequence->record;

@@ -21,6 +21,8 @@ struct sequence {
 	VEC(u64) counter_values;
 	/* Records that were damaged, or of no known event. */
 	u64 skipped;
+	/* Zeroed unless the caller has one. */
+	struct digester digester;
 };
 
 /* As queue_init, for a zeroed sequence. */
@@ -30,6 +32,9 @@ void sequence_deinit(struct sequence *sequence);
 
 /* The next record, until the next call. At the end, NULL: see sequence->queue.error. */
 const struct record *sequence_next(struct sequence *sequence);
+
+/* Makes a DIGESTS record of as many records as fit in `room`. Returns the bytes used, perhaps 0. */
+size_t sequence_digest(struct sequence *sequence, void *room, size_t size, struct record *record);
 
 /* Takes the next record if it is a common sample, and decodes what lies before `extras`. */
 static ALWAYS_INLINE bool sequence_next_common(struct sequence *sequence, struct record *record)
@@ -41,7 +46,7 @@ static ALWAYS_INLINE bool sequence_next_common(struct sequence *sequence, struct
 
 	const struct order_entry *entry = &order->entries.items[order->next];
 
-	order_prefetch(order);
+	order_prefetch_after(entry, order->ready - order->next);
 	if (UNLIKELY(!decode_common_sample(entry->bytes, entry->event, record) ||
 		     chain_is_deferred(record->sample.chain)))
 		return false;

@@ -67,7 +67,8 @@ struct task_atoms {
 	s32 parent_tid;
 	/* Its latest name: safe to print, and interned, so that equal names are one pointer. */
 	const char *comm;
-	char raw_comm[COMM_SIZE];
+	/* Of the name in its last event, or 0 if none has named it. */
+	u32 name_hash;
 	/* It has sched_stat_runtime samples. Old kernels have none for real-time tasks. */
 	bool is_charged;
 	/* The atom's state follows from a switch or a fork, and not from a wakeup alone. */

@@ -3,17 +3,15 @@
 #include <inttypes.h>
 
 #include "util/base/log.h"
-#include "util/data/order.h"
-#include "util/data/stream.h"
 #include "util/sched/transitions.h"
 
-/* In common_flags: the event came from a hard or soft interrupt. */
-#define IN_INTERRUPT 0x18
 /* Fewer broken switches than this prove nothing about how a recording was made. */
 #define PER_TASK_EVIDENCE 8
 /* More tasks than this do not stay in the cache, and are fetched so many events ahead. */
 #define CACHED_TASKS 256
-#define TASK_DISTANCE 4
+#define TASK_DISTANCE 6
+/* Digests are in the cache of the CPU that made them. */
+#define DIGEST_DISTANCE 32
 
 struct error *sched_init(struct sched *sched, struct session *session, const struct filter *filter)
 {
@@ -22,121 +20,100 @@ struct error *sched_init(struct sched *sched, struct session *session, const str
 	sched->recorder = cursor_u32(&command_line) ? basename(feature_string(&command_line)) : "";
 	sched->session = session;
 	sched->filter = filter;
-	sched->order = reader_lend_order(session->reader);
+	sched->has_chains = recording_has_field(session->recording, PERF_SAMPLE_CALLCHAIN);
+	reader_set_digester(session->reader, &(struct digester){ digest_entries, &sched->events,
+								 sizeof(struct digest) });
 	return sched_events_init(&sched->events, session->recording);
 }
 
 void sched_deinit(struct sched *sched)
 {
+	if (sched->session)
+		reader_stop(sched->session->reader);
 	sched_events_deinit(&sched->events);
 	sched_tasks_deinit(&sched->tasks);
 }
 
-static ALWAYS_INLINE s64 read_field(const struct sched *sched, const struct tracepoint_field *field)
+static NOINLINE void read_name(struct sched *sched, const struct digest *digest,
+			       const struct named_task *named, struct task_atoms *task)
 {
-	const struct sample *sample = &sched->step.record->sample;
+	const struct sched_event *event = sched->events.of_kind[digest->kind];
+	const struct task_fields *fields = named == &digest->task ? &event->task : &event->other;
+	struct string name = tracepoint_read_string(&fields->comm, digest->raw, digest->raw_size);
 
-	return tracepoint_read(field, sample->raw, sample->raw_size);
-}
-
-/* The sample has been checked to hold every field. */
-static ALWAYS_INLINE s32 read_tid(const struct sched *sched, const struct tracepoint_field *field)
-{
-	return (s32)load_u32(sched->step.record->sample.raw + field->offset, field->swap);
-}
-
-static ALWAYS_INLINE u32 read_cpu(const struct sched *sched, const struct tracepoint_field *field)
-{
-	u32 cpu = field->size == sizeof(u32) ? (u32)read_tid(sched, field) : NO_CPU;
-
-	return cpu < MAX_CPUS ? cpu : sched->step.cpu;
-}
-
-static NOINLINE void read_name(struct sched *sched, struct task_atoms *task,
-			       const struct tracepoint_field *comm)
-{
-	const struct sample *sample = &sched->step.record->sample;
-	struct string name = tracepoint_read_string(comm, sample->raw, sample->raw_size);
-
-	if (comm->size == COMM_SIZE)
-		memcpy(task->raw_comm, sample->raw + comm->offset, COMM_SIZE);
+	task->name_hash = named->name_hash;
 	if (strncmp(task->comm, name.text, name.length) != 0 || task->comm[name.length])
 		sched_tasks_rename(&sched->tasks, task, name);
 }
 
-static ALWAYS_INLINE void follow_name(struct sched *sched, struct task_atoms *task,
-				      const struct tracepoint_field *comm)
+static ALWAYS_INLINE struct task_atoms *find_task(struct sched *sched, const struct digest *digest,
+						  s32 tid)
 {
-	if (UNLIKELY(comm->size != COMM_SIZE ||
-		     memcmp(task->raw_comm, sched->step.record->sample.raw + comm->offset,
-			    COMM_SIZE) != 0))
-		read_name(sched, task, comm);
+	return sched_tasks_find(&sched->tasks, tid, digest->cpu);
 }
 
-static ALWAYS_INLINE struct task_atoms *find_task(struct sched *sched,
-						  const struct tracepoint_field *tid)
+/* `named` is one of the digest's two. */
+static ALWAYS_INLINE struct task_atoms *
+find_named_task(struct sched *sched, const struct digest *digest, const struct named_task *named)
 {
-	return sched_tasks_find(&sched->tasks, read_tid(sched, tid), sched->step.cpu);
-}
+	struct task_atoms *task = find_task(sched, digest, named->tid);
 
-static ALWAYS_INLINE struct task_atoms *find_named_task(struct sched *sched,
-							const struct task_fields *fields)
-{
-	struct task_atoms *task = find_task(sched, &fields->tid);
-
-	follow_name(sched, task, &fields->comm);
+	if (UNLIKELY(task->name_hash != named->name_hash))
+		read_name(sched, digest, named, task);
 	return task;
 }
 
 /* Takes what the recording's other records know of a thread, where its own events have not said. */
-static NOINLINE void learn_from_records(struct sched *sched, struct task_atoms *task)
+static NOINLINE void learn_from_records(struct sched *sched, const struct digest *digest,
+					struct task_atoms *task)
 {
-	const struct sample_id *id = &sched->step.record->id;
 	struct tasks *tasks = &sched->session->tasks;
 	const struct thread *thread =
-		tasks_thread(tasks, id->tid == task->tid ? id->pid : -1, task->tid);
+		tasks_thread(tasks, digest->tid == task->tid ? digest->pid : -1, task->tid);
 	const char *comm = thread_comm(tasks, thread);
 
 	task->pid = thread->pid;
 	if (task->parent_tid == -1)
 		task->parent_tid = thread->parent_tid;
-	if (!task->raw_comm[0] && thread->named && *task->comm == ':')
+	if (!task->name_hash && thread->named && *task->comm == ':')
 		sched_tasks_rename(&sched->tasks, task, (struct string){ comm, strlen(comm) });
 }
 
-static ALWAYS_INLINE void learn_process(struct sched *sched, struct task_atoms *task)
+static ALWAYS_INLINE void learn_process(struct sched *sched, const struct digest *digest,
+					struct task_atoms *task)
 {
 	if (UNLIKELY(task->pid == -1))
-		learn_from_records(sched, task);
+		learn_from_records(sched, digest, task);
 }
 
-/* A tracepoint's own tids are the kernel's. A sample's are those of the recorder's namespace. */
 static ALWAYS_INLINE struct task_atoms *find_current(struct sched *sched,
-						     const struct sched_event *event)
+						     const struct digest *digest)
 {
-	s32 tid = read_tid(sched, &event->current_tid) ?: MAX(sched->step.record->id.tid, 0);
-	struct task_atoms *task = sched_tasks_find(&sched->tasks, tid, sched->step.cpu);
+	struct task_atoms *task = find_task(sched, digest, digest->other.tid);
 
-	learn_process(sched, task);
+	learn_process(sched, digest, task);
 	return task;
 }
 
-static void read_switch(struct sched *sched, const struct sched_event *event)
+static void follow_switch(struct sched *sched, const struct digest *digest)
 {
-	struct sched_step *step = &sched->step;
+	struct task_atoms *leaving = find_named_task(sched, digest, &digest->other);
+	struct task_atoms *coming = find_named_task(sched, digest, &digest->task);
 
-	step->current = find_named_task(sched, &event->other);
-	step->task = find_named_task(sched, &event->task);
-	learn_process(sched, step->current);
-	learn_process(sched, step->task);
-	atoms_switch(sched, sched_events_state(&sched->events, event, &step->record->sample));
+	learn_process(sched, digest, leaving);
+	learn_process(sched, digest, coming);
+	sched->step.current = leaving;
+	sched->step.task = coming;
+	atoms_switch(sched, sched_events_state(&sched->events,
+					       (struct raw_data){ digest->raw, digest->raw_size },
+					       digest->value));
 }
 
 /* A fork and the first wakeup each announce a new thread, whose tid may have been another's. */
-static struct task_atoms *start_task(struct sched *sched, const struct sched_event *event,
+static struct task_atoms *start_task(struct sched *sched, const struct digest *digest,
 				     s32 parent_tid)
 {
-	struct task_atoms *task = find_task(sched, &event->task.tid);
+	struct task_atoms *task = find_task(sched, digest, digest->task.tid);
 
 	if (task->atom.state != ATOM_NEW && !task_is_idle(task)) {
 		if (task->is_tracked || task->atom.state != ATOM_UNKNOWN || task->is_charged)
@@ -145,101 +122,90 @@ static struct task_atoms *start_task(struct sched *sched, const struct sched_eve
 		task->is_tracked = true;
 		task->parent_tid = parent_tid;
 	}
-	follow_name(sched, task, &event->task.comm);
-	return task;
+	return find_named_task(sched, digest, &digest->task);
 }
 
-static bool read_wakeup(struct sched *sched, const struct sched_event *event)
+static void follow_wakeup(struct sched *sched, const struct digest *digest)
+{
+	struct task_atoms *current = find_current(sched, digest);
+	bool by_task = !task_is_idle(current) && !digest->in_interrupt;
+
+	sched->step.current = current;
+	sched->step.task = digest->kind == SCHED_EVENT_WAKEUP_NEW
+				   ? start_task(sched, digest, current->tid)
+				   : find_named_task(sched, digest, &digest->task);
+	atoms_wake(sched, digest->kind == SCHED_EVENT_WAKING ? WAKEUP_STARTED : WAKEUP_DONE,
+		   by_task ? current : NULL, (u32)digest->value);
+}
+
+static void follow_migration(struct sched *sched, const struct digest *digest)
 {
 	struct sched_step *step = &sched->step;
 
-	if (event->extra.size && !read_field(sched, &event->extra))
-		return false;
-	step->current = find_current(sched, event);
-	if (event->kind == SCHED_EVENT_WAKEUP_NEW)
-		step->task = start_task(sched, event, step->current->tid);
-	else
-		step->task = find_named_task(sched, &event->task);
-
-	bool by_task = !task_is_idle(step->current) &&
-		       !(read_field(sched, &event->context_flags) & IN_INTERRUPT);
-	bool starts = event->kind == SCHED_EVENT_WAKING;
-
-	atoms_wake(sched, starts ? WAKEUP_STARTED : WAKEUP_DONE, by_task ? step->current : NULL,
-		   read_cpu(sched, &event->value));
-	return true;
-}
-
-static void read_migration(struct sched *sched, const struct sched_event *event)
-{
-	struct sched_step *step = &sched->step;
-
-	step->current = find_current(sched, event);
-	step->task = find_named_task(sched, &event->task);
-	step->from_cpu = read_cpu(sched, &event->extra);
-	step->to_cpu = read_cpu(sched, &event->value);
+	step->current = find_current(sched, digest);
+	step->task = find_named_task(sched, digest, &digest->task);
+	step->from_cpu = digest->from_cpu;
+	step->to_cpu = (u32)digest->value;
 	atoms_migrate(sched);
 }
 
-static void read_runtime(struct sched *sched, const struct sched_event *event)
+static void follow_runtime(struct sched *sched, const struct digest *digest)
 {
-	struct task_atoms *task = find_task(sched, &event->task.tid);
+	struct task_atoms *task = find_task(sched, digest, digest->task.tid);
 
 	/* A task that never leaves its CPU has no other event to name it. */
 	if (UNLIKELY(!task->is_tracked)) {
-		follow_name(sched, task, &event->task.comm);
-		learn_process(sched, task);
+		read_name(sched, digest, &digest->task, task);
+		learn_process(sched, digest, task);
 	}
 	sched->step.task = task;
-	atoms_charge(sched, tracepoint_read_bits(&event->value, sched->step.record->sample.raw,
-						 event->min_size));
+	atoms_charge(sched, digest->value);
 }
 
-/* Returns whether the sample makes a step. */
-static ALWAYS_INLINE bool read_sample(struct sched *sched, const struct record *record,
-				      const struct sched_event *event)
+/* Returns whether the event makes a step. */
+static ALWAYS_INLINE bool follow_event(struct sched *sched, const struct digest *digest)
 {
 	struct sched_step *step = &sched->step;
 
-	if (UNLIKELY(record->id.cpu >= MAX_CPUS || record->sample.raw_size < event->min_size))
+	if (UNLIKELY(digest->kind == SCHED_EVENT_OTHER))
 		return false;
-	step->record = record;
 	/* Time stands still rather than run backwards, so that no length is negative. */
-	step->time_ns = MAX(step->time_ns, record->id.time_ns);
-	step->cpu = record->id.cpu;
-	step->selected = filter_keeps_moment(sched->filter, &record->id);
-	/* These two are most of all events, and a jump through a table is poorly predicted. */
-	if (event->kind == SCHED_EVENT_RUNTIME) {
-		read_runtime(sched, event);
-		return false;
-	}
-	if (event->kind == SCHED_EVENT_SWITCH) {
-		read_switch(sched, event);
-		return true;
-	}
-	switch (event->kind) {
-	case SCHED_EVENT_WAKING:
-	case SCHED_EVENT_WAKEUP:
-	case SCHED_EVENT_WAKEUP_NEW:
-		return read_wakeup(sched, event);
-	case SCHED_EVENT_MIGRATE:
-		read_migration(sched, event);
-		return true;
-	case SCHED_EVENT_FORK:
-		start_task(sched, event, find_named_task(sched, &event->other)->tid);
-		return false;
-	default:
-		return false;
-	}
+	step->time_ns = MAX(step->time_ns, digest->time_ns);
+	step->cpu = digest->cpu;
+	step->selected =
+		filter_keeps_moment(sched->filter, &(struct sample_id){ .time_ns = digest->time_ns,
+									.cpu = digest->cpu });
+	/* The commonest come first, since a jump through a table is poorly predicted. */
+	if (digest->kind == SCHED_EVENT_RUNTIME)
+		follow_runtime(sched, digest);
+	else if (digest->kind == SCHED_EVENT_SWITCH)
+		follow_switch(sched, digest);
+	else if (LIKELY(digest->kind <= SCHED_EVENT_WAKEUP_NEW))
+		follow_wakeup(sched, digest);
+	else if (digest->kind == SCHED_EVENT_MIGRATE)
+		follow_migration(sched, digest);
+	else
+		start_task(sched, digest, find_named_task(sched, digest, &digest->other)->tid);
+	return digest->kind != SCHED_EVENT_RUNTIME && digest->kind != SCHED_EVENT_FORK;
 }
 
-static void read_other(struct sched *sched, const struct record *record)
+static void take_record(struct sched *sched, const struct record *record)
 {
 	bool is_map = record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2;
 
-	/* Only call chains need maps, and a recording with those lends no order. */
-	if (!is_map || !sched->order)
+	sched->step.record = NULL;
+	if (record->type == RECORD_DIGESTS) {
+		sched->next = record->digests.items;
+		sched->end = sched->next + record->digests.count;
+	} else if (record->type == PERF_RECORD_SAMPLE) {
+		digest_sample(&sched->events, record, &sched->single);
+		sched->next = &sched->single;
+		sched->end = sched->next + 1;
+		if (record->event->attr.sample_type & PERF_SAMPLE_CALLCHAIN)
+			sched->step.record = record;
+	} else if (!is_map || sched->has_chains) {
 		session_apply(sched->session, record);
+	}
 	if (record->type == PERF_RECORD_LOST)
 		atoms_lose_events(sched, record->id.cpu < MAX_CPUS ? record->id.cpu : NO_CPU);
 }
@@ -252,87 +218,29 @@ static bool follows_single_tasks(const struct sched *sched)
 	       sched->broken_switches > sched->switches / 4;
 }
 
-static ALWAYS_INLINE const struct sched_event *plan_of(const struct sched *sched,
-						       const struct recorded_event *event)
+static ALWAYS_INLINE void prefetch(const struct sched *sched, const struct digest *digest)
 {
-	return LIKELY(event && event->index < sched->events.all.count)
-		       ? &sched->events.all.items[event->index]
-		       : NULL;
-}
-
-/* The plan of an entry that is a sample with all the fields that the plan reads, or NULL. */
-static ALWAYS_INLINE const struct sched_event *brief_plan(const struct sched *sched,
-							  const struct order_entry *entry)
-{
-	const struct sched_event *event = plan_of(sched, entry->event);
-
-	return LIKELY(event && event->raw_offset &&
-		      raw_record_type(entry->bytes, false) == PERF_RECORD_SAMPLE &&
-		      raw_record_size(entry->bytes, false) >= event->raw_offset + event->min_size)
-		       ? event
-		       : NULL;
-}
-
-static NOINLINE void prefetch_task(const struct sched *sched, const struct order_entry *entry)
-{
-	const struct sched_event *event = brief_plan(sched, entry);
-
-	if (event)
-		sched_tasks_prefetch(&sched->tasks, (s32)load_u32(entry->bytes + event->raw_offset +
-									  event->task.tid.offset,
-								  false));
-}
-
-/* Takes the next record as sched->brief if it can, and gives its plan. */
-static ALWAYS_INLINE const struct sched_event *take_brief(struct sched *sched)
-{
-	struct order *order = sched->order;
-
-	if (UNLIKELY(!order || order->next == order->ready))
-		return NULL;
-
-	const struct order_entry *entry = &order->entries.items[order->next];
-	const struct sched_event *event = brief_plan(sched, entry);
-	struct record *brief = &sched->brief;
-
-	if (UNLIKELY(!event))
-		return NULL;
-	brief->sample.raw = entry->bytes + event->raw_offset;
-	brief->sample.raw_size = load_u32(brief->sample.raw - sizeof(u32), false);
-	if (UNLIKELY(event->raw_offset + brief->sample.raw_size >
-		     raw_record_size(entry->bytes, false)))
-		return NULL;
-	brief->event = entry->event;
-	brief->id.time_ns = entry->time_ns;
-	brief->id.cpu = load_u32(entry->bytes + event->cpu_offset, false);
-	memcpy(&brief->id, entry->bytes + event->tid_offset, offsetof(struct sample_id, time_ns));
-	order_prefetch(order);
-	if (sched->tasks.all.count > CACHED_TASKS && order->next + TASK_DISTANCE < order->ready)
-		prefetch_task(sched, entry + TASK_DISTANCE);
-	order->next++;
-	return event;
+	__builtin_prefetch(digest + DIGEST_DISTANCE);
+	if (sched->tasks.all.count > CACHED_TASKS && sched->end - digest > TASK_DISTANCE)
+		sched_tasks_prefetch(&sched->tasks, digest[TASK_DISTANCE].task.tid);
 }
 
 struct error *sched_next(struct sched *sched, const struct sched_step **step)
 {
-	for (;;) {
-		const struct sched_event *event = take_brief(sched);
-		const struct record *record = &sched->brief;
+	for (const struct record *record;; take_record(sched, record)) {
+		while (sched->next != sched->end) {
+			const struct digest *digest = sched->next++;
 
-		if (UNLIKELY(!event)) {
-			/* Few samples need their thread, which session_next would look up. */
-			TRY(reader_next(sched->session->reader, &record));
-			if (!record)
-				break;
-			if (record->type == PERF_RECORD_SAMPLE)
-				event = plan_of(sched, record->event);
-			else
-				read_other(sched, record);
+			prefetch(sched, digest);
+			if (follow_event(sched, digest)) {
+				*step = &sched->step;
+				return NULL;
+			}
 		}
-		if (event && read_sample(sched, record, event)) {
-			*step = &sched->step;
-			return NULL;
-		}
+		/* Few samples need their thread, which session_next would look up. */
+		TRY(reader_next(sched->session->reader, &record));
+		if (!record)
+			break;
 	}
 	*step = NULL;
 	return follows_single_tasks(sched) ? sched_events_per_task_error(sched->session->recording)

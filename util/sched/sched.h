@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "util/sched/sched_events.h"
+#include "util/sched/digest.h"
 #include "util/sched/sched_tasks.h"
 #include "util/task/session.h"
 
@@ -18,6 +18,7 @@ enum step_kind {
 
 struct sched_step {
 	enum step_kind kind;
+	/* NULL unless the sample has a call chain. */
 	const struct record *record;
 	u64 time_ns;
 	u32 cpu;
@@ -54,9 +55,12 @@ struct sched {
 	struct sched_events events;
 	struct sched_tasks tasks;
 	struct sched_step step;
-	/* From reader_lend_order, and the little that is decoded of a sample taken from there. */
-	struct order *order;
-	struct record brief;
+	/* The digests that are still to be followed, and room for that of a sample that came whole.
+	 */
+	const struct digest *next;
+	const struct digest *end;
+	struct digest single;
+	bool has_chains;
 	/* At the times and CPUs that the filter keeps. */
 	u64 gaps;
 	/* LOST records so far, and the number of the last that named no CPU. */

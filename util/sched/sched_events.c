@@ -64,7 +64,7 @@ static struct sched_event find_event(struct sched_events *events,
 	for (const struct layout *layout = layouts; name && layout < layouts + ARRAY_SIZE(layouts);
 	     layout++) {
 		/* An event that was recorded twice must count once. */
-		if (strcmp(name, layout->name) != 0 || events->has[layout->kind])
+		if (strcmp(name, layout->name) != 0 || events->of_kind[layout->kind])
 			continue;
 
 		struct tep_event *format = tracepoints_format(events->tracepoints, attr->config);
@@ -94,35 +94,23 @@ static struct error *check_switches(const struct recording *recording,
 	return NULL;
 }
 
-static void plan_shortcut(struct sched_event *event, const struct recorded_event *recorded)
-{
-	const struct field_offsets *offsets = &recorded->in_sample;
-
-	if (event->kind == SCHED_EVENT_OTHER || !recorded->is_common || !offsets->tid ||
-	    !offsets->cpu || recorded->attr.sample_type & PERF_SAMPLE_CALLCHAIN)
-		return;
-	event->raw_offset = offsets->end + sizeof(u32);
-	event->tid_offset = offsets->tid;
-	event->cpu_offset = offsets->cpu;
-}
-
 struct error *sched_events_init(struct sched_events *events, const struct recording *recording)
 {
 	events->tracepoints = tracepoints_create(recording);
+	vec_reserve(&events->all, recording->events.count);
 	vec_for_each(recorded, &recording->events) {
 		struct sched_event *event =
 			vec_push(&events->all, find_event(events, &(*recorded)->attr));
 
-		plan_shortcut(event, *recorded);
-		events->has[event->kind] = true;
+		events->of_kind[event->kind] = event;
 		if (event->kind == SCHED_EVENT_SWITCH)
 			TRY(check_switches(recording, &(*recorded)->attr));
 	}
-	if (!events->has[SCHED_EVENT_SWITCH])
+	if (!events->of_kind[SCHED_EVENT_SWITCH])
 		return error_new("%s has no scheduler events (sched:sched_switch is "
 				 "missing); " HOW_TO_RECORD,
 				 recording->name);
-	if (!events->has[SCHED_EVENT_WAKING] && !events->has[SCHED_EVENT_WAKEUP])
+	if (!events->of_kind[SCHED_EVENT_WAKING] && !events->of_kind[SCHED_EVENT_WAKEUP])
 		log_warning("%s has neither sched:sched_waking nor sched:sched_wakeup, so only "
 			    "waits after preemption are known; " HOW_TO_RECORD,
 			    recording->name);
@@ -150,19 +138,19 @@ static enum leave_reason reason_of(const char *state, const struct tep_event *fo
 
 /* Only the format's own print expression knows what the bits mean, so the sample is printed. */
 const struct task_state *sched_events_learn_state(struct sched_events *events,
-						  const struct sched_event *event,
-						  const struct sample *sample, u64 value)
+						  struct raw_data fields, u64 value)
 {
+	const struct sched_event *event = events->of_kind[SCHED_EVENT_SWITCH];
 	CLEANUP(output_deinit) struct output text = output_for_memory();
-	AUTO_FREE u8 *raw = xmemdup(sample->raw, sample->raw_size);
+	AUTO_FREE u8 *raw = xmemdup(fields.bytes, fields.size);
 	const struct tracepoint_field *comm = &event->other.comm;
 	struct tracepoint_printer *printer =
 		tracepoint_printer_create(event->format, &(struct code_namer){});
 
 	/* The task's name comes first in the text, and could hold the label. */
-	if ((u64)comm->offset + comm->size <= sample->raw_size)
+	if ((u64)comm->offset + comm->size <= fields.size)
 		memset(raw + comm->offset, 0, comm->size);
-	tracepoint_print(printer, &text, (struct raw_data){ raw, sample->raw_size });
+	tracepoint_print(printer, &text, (struct raw_data){ raw, fields.size });
 	tracepoint_printer_destroy(printer);
 
 	const char *state = strstr(output_string(&text), STATE_LABEL);

@@ -42,10 +42,6 @@ struct sched_event {
 	struct tep_event *format;
 	/* Where the last of those fields ends. */
 	size_t min_size;
-	/* Where the fields start in a sample that has its thread and CPU and little else. Or 0. */
-	u32 raw_offset;
-	u8 tid_offset;
-	u8 cpu_offset;
 };
 
 enum leave_reason {
@@ -68,7 +64,8 @@ struct sched_events {
 	struct tracepoints *tracepoints;
 	/* By the index of the recording's event. */
 	VEC(struct sched_event) all;
-	bool has[SCHED_EVENT_KINDS];
+	/* NULL for a kind that was not recorded. */
+	const struct sched_event *of_kind[SCHED_EVENT_KINDS];
 	/* Each value of prev_state met so far. */
 	VEC(struct task_state) states;
 	struct arena arena;
@@ -82,19 +79,15 @@ void sched_events_deinit(struct sched_events *events);
 /* The error for a recording that follows single tasks and not whole CPUs. */
 NEW_ERROR struct error *sched_events_per_task_error(const struct recording *recording);
 
-const struct task_state *sched_events_learn_state(struct sched_events *events,
-						  const struct sched_event *event,
-						  const struct sample *sample, u64 value);
+const struct task_state *sched_events_learn_state(struct sched_events *events, struct raw_data raw,
+						  u64 value);
 
-/* The state in which a switch's task leaves. It lasts until the next call. */
+/* The state in which a switch's task leaves, given its prev_state. It lasts until the next call. */
 static inline const struct task_state *sched_events_state(struct sched_events *events,
-							  const struct sched_event *event,
-							  const struct sample *sample)
+							  struct raw_data raw, u64 value)
 {
-	u64 value = tracepoint_read_bits(&event->value, sample->raw, sample->raw_size);
-
 	vec_for_each(state, &events->states)
 		if (state->value == value)
 			return state;
-	return sched_events_learn_state(events, event, sample, value);
+	return sched_events_learn_state(events, raw, value);
 }

@@ -1,14 +1,21 @@
 #include "util/sched/why.h"
 
+#include "util/base/sort.h"
 #include "util/sched/step_log.h"
 
-/* A wait's list of blockers is summed once it has grown by this many, and doubled. */
-#define UNSUMMED_BLOCKERS 256
+/* A tally is summed once it has doubled, and grown by this many more. */
+#define UNSUMMED_ENTRIES 256
 
-/* Sums shares by task. */
+/* Shares by the number of their task, which is 1 more than its index, and 0 for an interrupt. */
 struct tally {
-	INTERN(const struct task_atoms *) tasks;
-	share_list shares;
+	/* A task may be listed many times, so they are summed now and then. */
+	VEC(struct tally_entry {
+		u32 number;
+		u32 count;
+		u64 ns;
+	}) entries;
+	/* How many there were after the last time. */
+	size_t summed;
 };
 
 /* Running totals of the time in which at least one CPU was idle, and at least two. */
@@ -21,10 +28,12 @@ struct waiter {
 	struct explanation *explanation;
 	struct tally blockers;
 	struct tally wakers;
-	/* Its blockers are listed as they come, so a task can be there many times. */
+	/* Without its blockers. */
 	struct wait wait;
-	/* How many of them there were when they were last summed. */
-	size_t summed_blockers;
+	u32 waker_number;
+	struct tally wait_blockers;
+	/* The blockers of each of the explanation's longest waits. */
+	struct tally longest_blockers[LONGEST_WAITS];
 	bool is_queued;
 	/* Its place in the queue of wait.cpu. */
 	u32 position;
@@ -34,70 +43,80 @@ struct waiter {
 };
 
 struct run_queue {
-	const struct task_atoms *holder;
+	/* The number of the task that has the CPU, or 0 if that is not known. */
+	u32 holder;
+	bool is_idle;
 	VEC(struct waiter *) waiters;
 };
 
 struct replay {
 	struct task_atoms *const *tasks;
 	struct waiter **waiter_of_task;
+	/* By number, while a tally is summed: 1 more than the place of the task's sum. Otherwise 0.
+	 */
+	u32 *places;
 	VEC(struct run_queue) cpus;
 	u64 now_ns;
 	u32 idle_cpus;
 	struct idle_clock idle;
 };
 
-static void tally_add(struct tally *tally, struct share share)
+static const struct task_atoms *task_of_number(const struct replay *replay, u32 number)
 {
-	struct share *sum = vec_at_grown(&tally->shares, intern(&tally->tasks, share.task));
-
-	*sum = (struct share){ share.task, sum->ns + share.ns, sum->count + share.count };
+	return number ? replay->tasks[number - 1] : NULL;
 }
 
-static int compare_shares(const void *left, const void *right)
+static void tally_sum(const struct replay *replay, struct tally *tally)
 {
-	const struct share *a = left;
-	const struct share *b = right;
+	struct tally_entry *sums = tally->entries.items;
+	u32 count = 0;
 
-	return COMPARE(b->ns, a->ns)
-		       ?: COMPARE(a->task ? a->task->index : NO_ID,
-				  b->task ? b->task->index : NO_ID);
+	vec_for_each(entry, &tally->entries) {
+		u32 *place = &replay->places[entry->number];
+
+		if (*place) {
+			sums[*place - 1].count += entry->count;
+			sums[*place - 1].ns += entry->ns;
+		} else {
+			sums[count] = *entry;
+			*place = ++count;
+		}
+	}
+	tally->summed = tally->entries.count = count;
+	vec_for_each(sum, &tally->entries)
+		replay->places[sum->number] = 0;
 }
 
-static share_list tally_finish(struct tally *tally)
+static ALWAYS_INLINE void tally_add(const struct replay *replay, struct tally *tally,
+				    struct tally_entry entry)
 {
-	intern_deinit(&tally->tasks);
-	vec_sort(&tally->shares, compare_shares);
-	return tally->shares;
+	vec_push(&tally->entries, entry);
+	if (UNLIKELY(tally->entries.count >= 2 * tally->summed + UNSUMMED_ENTRIES))
+		tally_sum(replay, tally);
 }
 
-static share_list sum_by_task(const share_list *shares)
+/* Largest first, and then by task with an interrupt last. Releases the tally. */
+static share_list tally_finish(const struct replay *replay, struct tally *tally)
 {
-	struct tally tally = {};
+	tally_sum(replay, tally);
 
-	vec_for_each(share, shares)
-		tally_add(&tally, *share);
-	return tally_finish(&tally);
-}
+	AUTO_VEC typeof(tally->entries) sums = tally->entries;
+	AUTO_FREE struct sort_item *order = xcalloc(sums.count, sizeof(*order));
+	share_list shares = {};
 
-/* A task whose switch-in is missing waits for the rest of the recording. */
-static void add_blocker(struct waiter *waiter, struct share share)
-{
-	share_list *blockers = &waiter->wait.causes.blockers;
+	for (size_t i = 0; i < sums.count; i++)
+		order[i] = (struct sort_item){ (u32)(sums.items[i].number - 1), i };
+	sort_by_key(order, sums.count);
+	for (size_t i = 0; i < sums.count; i++)
+		order[i].key = ~sums.items[order[i].value].ns;
+	sort_by_key(order, sums.count);
+	vec_reserve(&shares, sums.count);
+	for (size_t i = 0; i < sums.count; i++) {
+		const struct tally_entry *sum = &sums.items[order[i].value];
 
-	vec_push(blockers, share);
-	if (blockers->count < 2 * waiter->summed_blockers + UNSUMMED_BLOCKERS)
-		return;
-
-	AUTO_VEC share_list unsummed = *blockers;
-
-	*blockers = sum_by_task(&unsummed);
-	waiter->summed_blockers = blockers->count;
-}
-
-static bool holds_idle(const struct run_queue *cpu)
-{
-	return cpu->holder && task_is_idle(cpu->holder);
+		vec_push(&shares, { task_of_number(replay, sum->number), sum->ns, sum->count });
+	}
+	return shares;
 }
 
 /* Accounts for a wait up to now. Its CPU has had one holder since the last time. */
@@ -106,14 +125,15 @@ static void settle(const struct replay *replay, struct waiter *waiter)
 	const struct run_queue *cpu = &replay->cpus.items[waiter->wait.cpu];
 	struct wait_causes *causes = &waiter->wait.causes;
 	u64 length_ns = replay->now_ns - waiter->settled_ns;
-	bool own_idle = holds_idle(cpu);
+	bool own_idle = cpu->is_idle;
 
 	causes->other_cpu_idle_ns +=
 		replay->idle.at_least_ns[own_idle] - waiter->settled_idle.at_least_ns[own_idle];
 	if (own_idle)
 		causes->own_cpu_idle_ns += length_ns;
 	else if (cpu->holder && length_ns)
-		add_blocker(waiter, (struct share){ cpu->holder, length_ns, 0 });
+		tally_add(replay, &waiter->wait_blockers,
+			  (struct tally_entry){ cpu->holder, 0, length_ns });
 	waiter->settled_ns = replay->now_ns;
 	waiter->settled_idle = replay->idle;
 }
@@ -147,14 +167,11 @@ static void start_wait(struct replay *replay, struct waiter *waiter, u32 cpu, bo
 		       u32 waker)
 {
 	leave_queue(replay, waiter);
-
-	share_list blockers = waiter->wait.causes.blockers;
-
-	blockers.count = 0;
+	waiter->wait_blockers.entries.count = waiter->wait_blockers.summed = 0;
+	waiter->waker_number = waker + 1;
 	waiter->wait = (struct wait){ .start_ns = replay->now_ns,
 				      .preempted = preempted,
-				      .waker = waker == NO_ID ? NULL : replay->tasks[waker],
-				      .causes.blockers = blockers };
+				      .waker = task_of_number(replay, waiter->waker_number) };
 	join_queue(replay, waiter, cpu);
 }
 
@@ -163,35 +180,50 @@ static u64 wait_length(const struct wait *wait)
 	return wait->end_ns - wait->start_ns;
 }
 
-static void keep_if_long(struct explanation *explanation, struct wait wait)
+/* A wait that is kept gives its tally for that of the one it displaces. */
+static void keep_if_long(struct waiter *waiter)
 {
-	size_t at = explanation->longest.count;
+	typeof(waiter->explanation->longest) *longest = &waiter->explanation->longest;
+	struct tally *tallies = waiter->longest_blockers;
+	u64 length_ns = wait_length(&waiter->wait);
 
-	if (at == LONGEST_WAITS) {
-		if (wait_length(&wait) <= wait_length(vec_last(&explanation->longest)))
-			return;
-		at--;
-		vec_deinit(&explanation->longest.items[at].causes.blockers);
+	if (longest->count == LONGEST_WAITS && length_ns <= wait_length(vec_last(longest)))
+		return;
+
+	size_t at = MIN(longest->count, LONGEST_WAITS - 1);
+	struct tally displaced = tallies[at];
+
+	vec_at_grown(longest, at);
+	for (; at && wait_length(&longest->items[at - 1]) < length_ns; at--) {
+		longest->items[at] = longest->items[at - 1];
+		tallies[at] = tallies[at - 1];
 	}
-	wait.causes.blockers = sum_by_task(&wait.causes.blockers);
-	vec_at_grown(&explanation->longest, at);
-	for (; at && wait_length(&explanation->longest.items[at - 1]) < wait_length(&wait); at--)
-		explanation->longest.items[at] = explanation->longest.items[at - 1];
-	explanation->longest.items[at] = wait;
+	longest->items[at] = waiter->wait;
+	tallies[at] = waiter->wait_blockers;
+	waiter->wait_blockers = displaced;
 }
 
-static void count_wait(struct waiter *waiter)
+static void count_wait(const struct replay *replay, struct waiter *waiter)
 {
 	const struct wait *wait = &waiter->wait;
 	struct explanation *explanation = waiter->explanation;
 
-	vec_for_each(share, &wait->causes.blockers)
-		tally_add(&waiter->blockers, *share);
+	vec_for_each(entry, &waiter->wait_blockers.entries)
+		tally_add(replay, &waiter->blockers, *entry);
 	explanation->causes.own_cpu_idle_ns += wait->causes.own_cpu_idle_ns;
 	explanation->causes.other_cpu_idle_ns += wait->causes.other_cpu_idle_ns;
 	if (!wait->preempted)
-		tally_add(&waiter->wakers, (struct share){ wait->waker, wait_length(wait), 1 });
-	keep_if_long(explanation, *wait);
+		tally_add(replay, &waiter->wakers,
+			  (struct tally_entry){ waiter->waker_number, 1, wait_length(wait) });
+	keep_if_long(waiter);
+}
+
+static void give_cpu(struct replay *replay, struct run_queue *cpu, const struct task_atoms *task)
+{
+	replay->idle_cpus -= cpu->is_idle;
+	cpu->holder = task ? task->index + 1 : 0;
+	cpu->is_idle = task && task_is_idle(task);
+	replay->idle_cpus += cpu->is_idle;
 }
 
 static void replay_switch(struct replay *replay, const struct logged_step *step)
@@ -205,13 +237,11 @@ static void replay_switch(struct replay *replay, const struct logged_step *step)
 		incoming->wait.end_ns = replay->now_ns;
 		incoming->wait.cpu = step->cpu;
 		if (step->kind == LOGGED_SWITCH_AFTER_WAIT)
-			count_wait(incoming);
+			count_wait(replay, incoming);
 	}
 	vec_for_each(waiter, &cpu->waiters)
 		settle(replay, *waiter);
-	replay->idle_cpus -= holds_idle(cpu);
-	cpu->holder = replay->tasks[step->task];
-	replay->idle_cpus += holds_idle(cpu);
+	give_cpu(replay, cpu, replay->tasks[step->task]);
 	if (outgoing && step->preempts)
 		start_wait(replay, outgoing, step->cpu, true, NO_ID);
 	else if (outgoing)
@@ -237,29 +267,39 @@ static void replay_step(void *context, const struct logged_step *step)
 	}
 }
 
+static void finish_waiter(const struct replay *replay, struct waiter *waiter)
+{
+	struct explanation *explanation = waiter->explanation;
+
+	explanation->causes.blockers = tally_finish(replay, &waiter->blockers);
+	explanation->wakers = tally_finish(replay, &waiter->wakers);
+	for (size_t i = 0; i < explanation->longest.count; i++)
+		explanation->longest.items[i].causes.blockers =
+			tally_finish(replay, &waiter->longest_blockers[i]);
+	vec_deinit(&waiter->wait_blockers.entries);
+}
+
 static struct error *explain(struct why *why, const struct sched *sched, struct step_log *log)
 {
 	AUTO_FREE struct waiter *waiters = xcalloc(why->explanations.count, sizeof(*waiters));
 	AUTO_FREE struct waiter **waiter_of_task =
 		xcalloc(sched->tasks.all.count, sizeof(struct waiter *));
+	AUTO_FREE u32 *places = xcalloc(sched->tasks.all.count + 1, sizeof(*places));
 	struct replay replay = { .tasks = sched->tasks.all.items,
-				 .waiter_of_task = waiter_of_task };
+				 .waiter_of_task = waiter_of_task,
+				 .places = places };
 
 	for (size_t i = 0; i < why->explanations.count; i++) {
 		waiters[i].explanation = &why->explanations.items[i];
 		waiter_of_task[waiters[i].explanation->row->task->index] = &waiters[i];
 	}
 	vec_for_each(cpu, &sched->tasks.cpus)
-		replay.idle_cpus += holds_idle(vec_push(&replay.cpus, { .holder = cpu->first }));
+		give_cpu(&replay, vec_push(&replay.cpus, {}), cpu->first);
 
 	struct error *error = step_log_replay(log, replay_step, &replay);
 
-	for (struct waiter *waiter = waiters; waiter < waiters + why->explanations.count;
-	     waiter++) {
-		waiter->explanation->causes.blockers = tally_finish(&waiter->blockers);
-		waiter->explanation->wakers = tally_finish(&waiter->wakers);
-		vec_deinit(&waiter->wait.causes.blockers);
-	}
+	for (size_t i = 0; i < why->explanations.count; i++)
+		finish_waiter(&replay, &waiters[i]);
 	vec_for_each(cpu, &replay.cpus)
 		vec_deinit(&cpu->waiters);
 	vec_deinit(&replay.cpus);

@@ -164,8 +164,7 @@ static void print_switch(struct timehist *view, const struct sched_step *step,
 		output_str(out, " next: ");
 		print_label(out, &next, TASK_WIDTH - (long)strlen("next: "));
 	}
-	if (step->record->event->attr.sample_type & PERF_SAMPLE_CALLCHAIN && !idle &&
-	    choice_or(options->call_graph, true))
+	if (step->record && !idle && choice_or(options->call_graph, true))
 		print_chain(view, step->record);
 	output_char(out, '\n');
 }
