@@ -19,17 +19,18 @@ static size_t count_until(const struct order_entry *entries, size_t count, u64 t
 /* Merges two neighbouring runs in place. Only the part in which they overlap moves. */
 static void merge_pair(struct order *order, size_t start, size_t middle, size_t end)
 {
-	struct order_entry *entries = order->entries.items;
-
 	if (middle == end)
 		return;
-	start += count_until(entries + start, middle - start, entries[middle].time_ns);
+	start += count_until(order->entries.items + start, middle - start,
+			     order->entries.items[middle].time_ns);
 	if (start == middle)
 		return;
-	vec_reserve(&order->spare, middle - start);
+	/* The left run waits after the last entry, in memory that later rounds will use. */
+	vec_reserve(&order->entries, order->entries.count + middle - start);
 
-	const struct order_entry *left =
-		memcpy(order->spare.items, entries + start, (middle - start) * sizeof(*entries));
+	struct order_entry *entries = order->entries.items;
+	const struct order_entry *left = memcpy(entries + order->entries.count, entries + start,
+						(middle - start) * sizeof(*entries));
 	const struct order_entry *left_end = left + (middle - start);
 	const struct order_entry *right = entries + middle;
 	struct order_entry *to = entries + start;
@@ -59,7 +60,6 @@ static void merge_runs(struct order *order, const size_t *bounds, size_t count)
 
 void order_flush(struct order *order, u64 limit_ns)
 {
-	struct order_entry *entries = order->entries.items;
 	size_t end = order->entries.count;
 	size_t count = end - order->next;
 
@@ -68,6 +68,8 @@ void order_flush(struct order *order, u64 limit_ns)
 	merge_runs(order, order->run_starts.items, order->run_starts.count - 1);
 	merge_pair(order, order->next, order->run_starts.items[0], end);
 	order->run_starts.count = 0;
+
+	struct order_entry *entries = order->entries.items;
 
 	if (order->next >= count && order->next) {
 		memcpy(entries, entries + order->next, count * sizeof(*entries));
@@ -83,5 +85,4 @@ void order_deinit(struct order *order)
 {
 	vec_deinit(&order->entries);
 	vec_deinit(&order->run_starts);
-	vec_deinit(&order->spare);
 }

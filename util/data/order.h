@@ -33,7 +33,6 @@ struct order {
 	/* Where each run but the first starts. */
 	VEC(size_t) run_starts;
 	u64 last_ns;
-	VEC(struct order_entry) spare;
 };
 
 static ALWAYS_INLINE void order_add(struct order *order, struct order_entry entry)
@@ -53,11 +52,12 @@ static ALWAYS_INLINE const struct order_entry *order_take(struct order *order)
 /* Starts fetching a record that will soon be taken. A round can be larger than the cache. */
 static ALWAYS_INLINE void order_prefetch_after(const struct order_entry *entry, size_t left)
 {
-	const size_t distance = 12;
+	const size_t distance = 32;
 
 	if (LIKELY(distance < left)) {
 		__builtin_prefetch(entry[distance].bytes);
-		__builtin_prefetch(entry[distance].bytes + 63);
+		__builtin_prefetch(entry[distance].bytes + 64);
+		__builtin_prefetch(entry[distance].bytes + 112);
 	}
 }
 

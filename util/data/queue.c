@@ -7,6 +7,9 @@
 #define BATCH_SIZE 2048
 /* Large rings make large rounds. Their pages are let go after each part of this many records. */
 #define PART_SIZE 32768
+/* Room that is never used costs nothing, while growing copies, and touches twice the memory. */
+#define MAX_FIRST_ENTRIES ((size_t)1 << 20)
+#define SMALL_SAMPLE_SIZE 40
 /* Each record's size leads to the next, so without this the loop waits on memory at every step. */
 #define PREFETCH_DISTANCE 2048
 #define CACHE_LINE_SIZE ((size_t)64)
@@ -216,6 +219,8 @@ struct error *queue_init(struct queue *queue, struct recording *recording, int f
 {
 	*queue = (struct queue){ .as_stored = as_stored, .pieces = output_for_memory() };
 	TRY(stream_init(&queue->stream, recording, fd));
+	vec_reserve(&queue->order.entries,
+		    MIN(queue->stream.file_size / SMALL_SAMPLE_SIZE, MAX_FIRST_ENTRIES));
 	/* Pipes and simpleperf's files describe their events in records before the first sample. */
 	read_more(queue, true);
 	if (!recording->events.count)

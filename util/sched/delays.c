@@ -1,6 +1,7 @@
 #include "util/sched/delays.h"
 
 #define MAX_EXACT 128
+#define FIRST_EXACT 32
 #define FRACTION_BITS 5
 #define BUCKETS_PER_POWER (1U << FRACTION_BITS)
 /* Buckets count in 1/1024 µs, so that the ranges of a histogram begin where buckets do. */
@@ -63,6 +64,7 @@ static ALWAYS_INLINE void keep(struct delays *delays, u64 delay_ns)
 		add_to_bucket(delays, bucket_of(delay_ns), 1);
 		return;
 	}
+	vec_reserve(&delays->exact, FIRST_EXACT);
 	vec_push(&delays->exact, delay_ns);
 	if (delays->exact.count > MAX_EXACT)
 		give_up_exact(delays);

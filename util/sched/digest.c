@@ -104,6 +104,7 @@ size_t digest_entries(const void *context, const struct order_entry *entries, si
 		const struct order_entry *entry = &entries[done];
 
 		order_prefetch_after(entry, count - done);
+		__builtin_prefetch((struct digest *)digests + done + DIGEST_DISTANCE, 1);
 		if (UNLIKELY(!decode_common_sample(entry->bytes, entry->event, &sample) ||
 			     entry->event->attr.sample_type & PERF_SAMPLE_CALLCHAIN))
 			break;

@@ -7,6 +7,9 @@
 #include "util/data/order.h"
 #include "util/sched/sched_events.h"
 
+/* Digests pass between the caches of two CPUs, so each fetches them this many ahead. */
+#define DIGEST_DISTANCE 32
+
 struct named_task {
 	s32 tid;
 	/* Never 0. While it stays the same, the name need not be read. A run time has 1. */

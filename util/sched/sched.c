@@ -10,8 +10,6 @@
 /* More tasks than this do not stay in the cache, and are fetched so many events ahead. */
 #define CACHED_TASKS 256
 #define TASK_DISTANCE 6
-/* Digests are in the cache of the CPU that made them. */
-#define DIGEST_DISTANCE 32
 
 struct error *sched_init(struct sched *sched, struct session *session, const struct filter *filter)
 {
