@@ -29,7 +29,7 @@ static void name_every_symbol(const struct object_spec *spec)
 		if (!symbol || symbol != object_find_symbol(object, range->start + range->size - 1))
 			abort();
 		object_symbol_name(object, symbol);
-		object_find_source(object, range->start);
+		object_find_source(object, range->start, SOURCE_LINES);
 	}
 	objects_destroy(objects);
 }

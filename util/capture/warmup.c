@@ -48,7 +48,7 @@ static void look_up(struct place place)
 
 	if (symbol)
 		object_symbol_name(place.object, symbol);
-	object_find_source(place.object, place.object_addr);
+	object_find_source(place.object, place.object_addr, SOURCE_LINES);
 }
 
 static void rest(struct warmup *warmup)

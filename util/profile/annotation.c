@@ -42,7 +42,8 @@ static void list_lines(struct annotation *annotation, const struct disassembly *
 		struct source_frames source = {};
 
 		if (!options->no_source)
-			source = object_find_source(code->object, instruction->object_addr);
+			source = object_find_source(code->object, instruction->object_addr,
+						    SOURCE_LINES);
 		if (source.count && source.items->file) {
 			line.file = source.items->file;
 			line.line = source.items->line;

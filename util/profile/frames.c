@@ -125,7 +125,8 @@ static void add_run(struct namer *namer, const struct symbol *symbol, u64 addr, 
 	struct source_frames source = {};
 
 	if (namer->options.inlines || namer->options.lines)
-		source = object_find_source(object, addr);
+		source = object_find_source(object, addr,
+					    namer->options.lines ? SOURCE_LINES : SOURCE_FUNCTIONS);
 
 	size_t left = namer->options.inlines ? source.count : MIN(source.count, 1);
 

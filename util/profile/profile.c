@@ -76,7 +76,10 @@ struct sample_counter *profile_start(struct profile *profile, struct session *se
 	if (filter->symbols.count || filter->symbol_part)
 		profile->options.detail |= DETAIL_SYMBOL;
 	if (options->detail & (DETAIL_INLINE | DETAIL_LINE) && !options->only_function)
-		objects_expect_lines(session->objects, UINT64_MAX);
+		objects_expect_source(session->objects,
+				      options->detail & DETAIL_LINE ? SOURCE_LINES
+								    : SOURCE_FUNCTIONS,
+				      UINT64_MAX);
 	return counter_create(profile);
 }
 

@@ -6,9 +6,12 @@
 #include "util/symbol/build_id_read.h"
 #include "util/symbol/debug_file.h"
 #include "util/symbol/dwarf_file.h"
+#include "util/symbol/dwarf_index.h"
 #include "util/symbol/dwarf_names.h"
-#include "util/symbol/dwarf_unit.h"
 #include "util/symbol/elf_symbols.h"
+
+/* In place of a line, for frames that were asked for without. */
+#define WITHOUT_LINES UINT64_MAX
 
 /* Addresses that agree in all of these have the same frames. */
 struct position {
@@ -24,34 +27,17 @@ struct debug_info {
 	Elf *shared_elf;
 	struct dwarf_file file;
 	struct dwarf_file shared;
-	VEC(struct dwarf_unit) units;
-	struct range_table unit_table;
+	struct dwarf_index index;
 	struct dwarf_names names;
 	INTERN(struct position) positions;
 	VEC(struct source_frames) frames;
 	struct arena arena;
 };
 
-/* By their own ranges, because Clang writes no .debug_aranges. */
-static void index_units(struct debug_info *info)
-{
-	Dwarf_Die die;
-	u8 type;
-
-	for (Dwarf_CU *cu = NULL;
-	     !dwarf_get_units(info->file.dwarf, cu, &cu, NULL, &type, &die, NULL);) {
-		if (type == DW_UT_compile || type == DW_UT_skeleton)
-			vec_push(&info->units, { .die = die });
-	}
-	/* Several units may claim one copy of a template. The linker kept that of the first. */
-	for (u32 i = (u32)info->units.count; i--;)
-		range_table_add_entry(&info->unit_table, &info->units.items[i].die, i);
-	range_table_index(&info->unit_table);
-}
-
 struct debug_info *debug_info_create(const struct symbol_source *source,
 				     const struct object_spec *spec,
-				     const struct source_context *context, u64 max_size)
+				     const struct source_context *context, u64 max_size,
+				     bool with_lines)
 {
 	struct debug_info *info = xcalloc(1, sizeof(*info));
 	struct build_id id = source->elf ? build_id_of_elf(source->elf) : spec->build_id;
@@ -71,7 +57,7 @@ struct debug_info *debug_info_create(const struct symbol_source *source,
 		debug_info_destroy(info);
 		return NULL;
 	}
-	dwarf_file_init(&info->file, elf);
+	dwarf_file_init(&info->file, elf, with_lines);
 	if (!info->file.dwarf)
 		return info;
 	info->shared_elf = debug_file_find_shared(context, elf, path);
@@ -79,11 +65,11 @@ struct debug_info *debug_info_create(const struct symbol_source *source,
 		log_debug(
 			"inline frames of %s lack names: the file that dwz made for it is missing",
 			spec->path);
-	dwarf_file_init(&info->shared, info->shared_elf);
+	dwarf_file_init(&info->shared, info->shared_elf, false);
 	dwarf_setalt(info->file.dwarf, info->shared.dwarf);
 	info->names.no_demangle = context->options.no_demangle;
 	segments_find(&info->segments, source->elf, source->debug);
-	index_units(info);
+	dwarf_index_init(&info->index, &info->file);
 	return info;
 }
 
@@ -91,10 +77,7 @@ void debug_info_destroy(struct debug_info *info)
 {
 	if (!info)
 		return;
-	vec_for_each(unit, &info->units)
-		dwarf_unit_deinit(unit);
-	vec_deinit(&info->units);
-	range_table_deinit(&info->unit_table);
+	dwarf_index_deinit(&info->index);
 	dwarf_names_deinit(&info->names);
 	dwarf_file_deinit(&info->file);
 	dwarf_file_deinit(&info->shared);
@@ -136,46 +119,48 @@ static struct source_frames make_frames(struct debug_info *info, struct dwarf_un
 	const struct code_scope *scope = position.scope;
 
 	frames[0].file = position.file;
-	frames[0].line = (u32)position.line;
+	frames[0].line = position.line == WITHOUT_LINES ? 0 : (u32)position.line;
 	for (size_t i = 1; i < count; i++, scope = &scopes[scope->caller]) {
 		Dwarf_Die call = scope->die;
 
 		frames[i - 1].function = dwarf_names_of_call(&info->names, &call, unit->has_scopes);
-		frames[i] = call_site(info, unit, &call);
+		if (position.line != WITHOUT_LINES)
+			frames[i] = call_site(info, unit, &call);
 	}
 	return (struct source_frames){ frames, count };
 }
 
-static struct position find_position(struct debug_info *info, struct dwarf_unit *unit, u64 elf_addr)
+static struct position find_position(struct debug_info *info, struct dwarf_unit *unit, u64 elf_addr,
+				     bool with_lines)
 {
-	u32 scope = range_table_find(&unit->table, elf_addr);
+	dwarf_unit_read_scopes(unit, &info->file);
+
+	u32 index = range_table_find(&unit->table, elf_addr);
+	const struct code_scope *scope = index == NO_ID ? NULL : &unit->scopes.items[index];
+
+	if (!with_lines)
+		return (struct position){ scope, NULL, WITHOUT_LINES };
+	dwarf_unit_read_lines(unit, &info->file);
+
 	const struct unit_row *row = unit_lines_find(&unit->lines, elf_addr);
 
-	return (struct position){
-		.scope = scope == NO_ID ? NULL : &unit->scopes.items[scope],
-		.file = row ? unit_lines_path(&unit->lines, row->file, &info->arena) : NULL,
-		.line = row ? row->line : 0,
-	};
+	return (struct position){ scope,
+				  row ? unit_lines_path(&unit->lines, row->file, &info->arena)
+				      : NULL,
+				  row ? row->line : 0 };
 }
 
-struct source_frames debug_info_find(struct debug_info *info, u64 file_offset)
+struct source_frames debug_info_find(struct debug_info *info, u64 file_offset, bool with_lines)
 {
 	u64 elf_addr;
+	struct dwarf_unit *unit = segments_elf_addr(&info->segments, file_offset, &elf_addr)
+					  ? dwarf_index_find(&info->index, elf_addr)
+					  : NULL;
 
-	if (!segments_elf_addr(&info->segments, file_offset, &elf_addr))
+	if (!unit)
 		return (struct source_frames){};
 
-	u32 index = range_table_find(&info->unit_table, elf_addr);
-
-	if (index == NO_ID)
-		return (struct source_frames){};
-
-	struct dwarf_unit *unit = &info->units.items[index];
-
-	if (!unit->is_read)
-		dwarf_unit_read(unit, &info->file);
-
-	struct position position = find_position(info, unit, elf_addr);
+	struct position position = find_position(info, unit, elf_addr, with_lines);
 	u32 id = intern(&info->positions, position);
 
 	if (id == info->frames.count)

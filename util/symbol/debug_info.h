@@ -12,8 +12,9 @@ struct debug_info;
  */
 struct debug_info *debug_info_create(const struct symbol_source *source,
 				     const struct object_spec *spec,
-				     const struct source_context *context, u64 max_size);
+				     const struct source_context *context, u64 max_size,
+				     bool with_lines);
 void debug_info_destroy(struct debug_info *info);
 
 /* As object_find_source. */
-struct source_frames debug_info_find(struct debug_info *info, u64 file_offset);
+struct source_frames debug_info_find(struct debug_info *info, u64 file_offset, bool with_lines);

@@ -18,6 +18,7 @@ enum {
 	SECTION_STR,
 	SECTION_LINE,
 	SECTION_LINE_STR,
+	SECTION_ARANGES,
 };
 
 /* The largest come first, which is the best order to start inflating them in. */
@@ -26,6 +27,7 @@ static const char *const needed_sections[] = {
 	[SECTION_STR] = ".debug_str",
 	[SECTION_LINE] = ".debug_line",
 	[SECTION_LINE_STR] = ".debug_line_str",
+	[SECTION_ARANGES] = ".debug_aranges",
 	".debug_abbrev",
 	".debug_ranges",
 	".debug_rnglists",
@@ -169,26 +171,42 @@ static void drop_unended_string(struct debug_section *section)
 		section->size--;
 }
 
-void dwarf_file_init(struct dwarf_file *file, Elf *elf)
+void dwarf_file_init(struct dwarf_file *file, Elf *elf, bool with_lines)
 {
 	struct debug_section sections[ARRAY_SIZE(needed_sections)];
 	GElf_Ehdr header;
 
-	*file = (struct dwarf_file){};
+	*file = (struct dwarf_file){ .elf = elf, .has_loaded_lines = with_lines };
 	if (!gelf_getehdr(elf, &header))
 		return;
 	file->view = xcheck(elf_clone(elf, ELF_C_EMPTY));
 	xcheck(gelf_newehdr(file->view, gelf_getclass(elf)));
 	for (size_t i = 0; i < ARRAY_SIZE(sections); i++)
 		sections[i] = find_section(elf, needed_sections[i]);
+	if (!with_lines)
+		sections[SECTION_LINE] = (struct debug_section){};
 	inflate_sections(sections, ARRAY_SIZE(sections));
 	drop_unended_string(&sections[SECTION_STR]);
 	drop_unended_string(&sections[SECTION_LINE_STR]);
 	file->lines = section_cursor(elf, &sections[SECTION_LINE]);
 	file->line_strings = section_cursor(elf, &sections[SECTION_LINE_STR]);
 	file->strings = section_cursor(elf, &sections[SECTION_STR]);
+	file->unit_ranges = section_cursor(elf, &sections[SECTION_ARANGES]);
 	fill_view(file, &header, sections);
 	file->dwarf = dwarf_begin_elf(file->view, DWARF_C_READ, NULL);
+}
+
+void dwarf_file_load_lines(struct dwarf_file *file)
+{
+	if (file->has_loaded_lines)
+		return;
+
+	struct debug_section section = find_section(file->elf, needed_sections[SECTION_LINE]);
+
+	inflate_section(&section, 0, 0);
+	vec_push(&file->buffers, section.inflated);
+	file->lines = section_cursor(file->elf, &section);
+	file->has_loaded_lines = true;
 }
 
 void dwarf_file_deinit(struct dwarf_file *file)

@@ -122,17 +122,35 @@ static Dwarf_Die find_root(Dwarf_Die unit)
 	return split.addr ? split : unit;
 }
 
-void dwarf_unit_read(struct dwarf_unit *unit, const struct dwarf_file *file)
+void dwarf_unit_read_scopes(struct dwarf_unit *unit, const struct dwarf_file *file)
 {
-	Dwarf_Die root = find_root(unit->die);
+	Dwarf_Die die;
+
+	if (unit->has_read_scopes)
+		return;
+	unit->has_read_scopes = true;
+	if (!dwarf_offdie(file->dwarf, unit->offset, &die))
+		return;
+
+	Dwarf_Die root = find_root(die);
 	int language = dwarf_srclang(&root);
 	struct walk walk = { unit, .has_code_in_types = !is_c(language) && !is_cxx(language) };
 
-	unit->is_read = true;
 	unit->has_scopes = !is_c(language);
 	walk_children(&walk, &root, (struct place){ .scope = NO_ID });
 	range_table_index(&unit->table);
-	unit_lines_read(&unit->lines, file, &unit->die);
+}
+
+void dwarf_unit_read_lines(struct dwarf_unit *unit, struct dwarf_file *file)
+{
+	Dwarf_Die die;
+
+	if (unit->has_read_lines)
+		return;
+	unit->has_read_lines = true;
+	dwarf_file_load_lines(file);
+	if (dwarf_offdie(file->dwarf, unit->offset, &die))
+		unit_lines_read(&unit->lines, file, &die);
 }
 
 void dwarf_unit_deinit(struct dwarf_unit *unit)

@@ -11,9 +11,10 @@ struct code_scope {
 };
 
 struct dwarf_unit {
-	/* In the main file, where the lines are. For split DWARF this is only a skeleton. */
-	Dwarf_Die die;
-	bool is_read;
+	/* Of its first entry in the main file, which for split DWARF is only a skeleton. */
+	Dwarf_Off offset;
+	bool has_read_scopes;
+	bool has_read_lines;
 	/* Its language has namespaces or classes. */
 	bool has_scopes;
 	VEC(struct code_scope) scopes;
@@ -22,6 +23,7 @@ struct dwarf_unit {
 	struct unit_lines lines;
 };
 
-/* Fills in a unit of which only `die` is set. */
-void dwarf_unit_read(struct dwarf_unit *unit, const struct dwarf_file *file);
+/* These fill in a unit of which at first only `offset` is set. They do nothing when repeated. */
+void dwarf_unit_read_scopes(struct dwarf_unit *unit, const struct dwarf_file *file);
+void dwarf_unit_read_lines(struct dwarf_unit *unit, struct dwarf_file *file);
 void dwarf_unit_deinit(struct dwarf_unit *unit);

@@ -14,18 +14,7 @@
 
 #define COPY_NAME "kallsyms"
 /* Part of the stamp, since several builds may share a home. */
-#define LAYOUT_VERSION 1
-
-/*
- * After the stamp come each module's table and then the kernel's, whose name is empty. A table has
- * its name, the size and text of its symbols' names, and the number of its entries and those.
- */
-struct entry {
-	/* Ascending. An entry that starts where the one before does is an alias. */
-	u64 start;
-	u32 size;
-	u32 name_offset;
-};
+#define LAYOUT_VERSION 2
 
 /* A module that is loaded again gets a new folder, with a new inode number. */
 static u64 hash_modules(void)
@@ -45,7 +34,9 @@ char *kallsyms_stamp(void)
 	AUTO_FREE char *boot = file_read_value("/proc/sys/kernel/random/boot_id");
 	u64 modules = hash_modules();
 
-	return boot && modules ? xasprintf("%d %s %" PRIx64, LAYOUT_VERSION, boot, modules) : NULL;
+	return boot && modules ? xasprintf("%d.%zu %s %" PRIx64, LAYOUT_VERSION, sizeof(long), boot,
+					   modules)
+			       : NULL;
 }
 
 static bool is_own(int fd)
@@ -79,47 +70,29 @@ static int open_cache_folder(bool create)
 	return enter_own_folder(cache, "perf", create);
 }
 
-static bool read_table(struct symbol_table *table, struct cursor *copy)
+static void put_label(struct output *out, const char *label)
 {
-	u64 names_size = cursor_u64(copy);
-	const char *names = cursor_take(copy, names_size);
-	u64 count = cursor_u64(copy);
-	const char *entries = cursor_take_array(copy, count, sizeof(struct entry));
-	struct entry last = {};
-
-	if (copy->overrun || (names_size && names[names_size - 1]) || table->symbols.count ||
-	    count > 1U << SYMBOL_INDEX_BITS)
-		return false;
-	vec_reserve(&table->symbols, count);
-	vec_reserve(&table->ranges, count);
-	for (u32 i = 0; i < count; i++) {
-		struct entry entry;
-
-		memcpy(&entry, entries + i * sizeof(entry), sizeof(entry));
-		if (entry.name_offset >= names_size || entry.start < last.start)
-			return false;
-		if (i && entry.start == last.start)
-			vec_last(&table->symbols)->next_alias = i;
-		else
-			vec_push(&table->ranges, { entry.start, entry.size, i });
-		vec_push(&table->symbols, { .start = entry.start,
-					    .size = entry.size,
-					    .name = names + entry.name_offset });
-		last = entry;
-	}
-	return true;
+	output_bytes(out, label, strlen(label) + 1);
+	output_repeat(out, '\0', (long)(-output_size(out) % sizeof(u64)));
 }
 
-static bool read_tables(struct symbol_source *kernel, struct cursor copy, const char *stamp)
+static const char *take_label(struct cursor *copy)
 {
-	bool is_sound = !strcmp(cursor_string(&copy), stamp);
+	const char *label = cursor_string(copy);
 
-	for (const char *module; is_sound && *(module = cursor_string(&copy));)
-		is_sound = read_table(source_module_table(kernel, module), &copy);
-	if (!is_sound || !read_table(&kernel->table, &copy))
+	cursor_take(copy, -(strlen(label) + 1) % sizeof(u64));
+	return label;
+}
+
+/* After the stamp come each module's name and table, and last an empty name and the kernel's. */
+static bool take_tables(struct symbol_source *kernel, struct cursor copy, const char *stamp)
+{
+	if (strcmp(take_label(&copy), stamp) != 0)
 		return false;
-	symbol_table_index_ranges(&kernel->table);
-	return true;
+	for (const char *module; *(module = take_label(&copy));)
+		symbol_table_take_image(source_module_table(kernel, module), &copy);
+	symbol_table_take_image(&kernel->table, &copy);
+	return !copy.overrun;
 }
 
 bool kallsyms_copy_read(struct symbol_source *kernel, const char *stamp)
@@ -137,33 +110,10 @@ bool kallsyms_copy_read(struct symbol_source *kernel, const char *stamp)
 	if (bytes == MAP_FAILED)
 		return false;
 	kernel->mapping = (struct iovec){ bytes, (size_t)status.st_size };
-	if (read_tables(kernel, cursor_over(bytes, kernel->mapping.iov_len, false), stamp))
+	if (take_tables(kernel, cursor_over(bytes, kernel->mapping.iov_len, false), stamp))
 		return true;
 	source_deinit(kernel);
 	return false;
-}
-
-static void put_table(struct output *out, const char *module, const struct symbol_table *table)
-{
-	CLEANUP(output_deinit) struct output names = output_for_memory();
-	AUTO_VEC VEC(struct entry) entries = {};
-
-	vec_for_each(range, &table->ranges) {
-		u32 index = range->symbol;
-
-		do {
-			const struct symbol *symbol = &table->symbols.items[index];
-
-			vec_push(&entries, { range->start, range->size, (u32)output_size(&names) });
-			output_bytes(&names, symbol->name, strlen(symbol->name) + 1);
-			index = symbol->next_alias;
-		} while (index);
-	}
-	output_bytes(out, module, strlen(module) + 1);
-	output_bytes(out, &(u64){ output_size(&names) }, sizeof(u64));
-	output_bytes(out, names.start, output_size(&names));
-	output_bytes(out, &(u64){ entries.count }, sizeof(u64));
-	output_bytes(out, entries.items, entries.count * sizeof(struct entry));
 }
 
 /* The copy gets its name only once it is whole. A restart makes it stale, so it needs no fsync. */
@@ -177,10 +127,13 @@ void kallsyms_copy_write(const struct symbol_source *kernel, const char *stamp)
 
 	if (fd < 0)
 		return;
-	output_bytes(&copy, stamp, strlen(stamp) + 1);
-	for (u32 i = 0; i < kernel->modules.count; i++)
-		put_table(&copy, strings_text(&kernel->module_names, i), &kernel->modules.items[i]);
-	put_table(&copy, "", &kernel->table);
+	put_label(&copy, stamp);
+	for (u32 i = 0; i < kernel->modules.count; i++) {
+		put_label(&copy, strings_text(&kernel->module_names, i));
+		symbol_table_put_image(&kernel->modules.items[i], &copy);
+	}
+	put_label(&copy, "");
+	symbol_table_put_image(&kernel->table, &copy);
 	if (write_all(fd, copy.start, output_size(&copy)))
 		return;
 	unlinkat(folder, COPY_NAME, 0);

@@ -13,5 +13,6 @@
 char *kallsyms_stamp(void);
 /* Fills the empty tables of the kernel and its modules, or leaves them empty and returns false. */
 bool kallsyms_copy_read(struct symbol_source *kernel, const char *stamp);
-/* The tables are indexed, and were read after the stamp was taken. Failing is no error. */
+/* The kernel's table is indexed, and all were read after the stamp was taken. Failing is no error.
+ */
 void kallsyms_copy_write(const struct symbol_source *kernel, const char *stamp);

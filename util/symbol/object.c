@@ -89,7 +89,8 @@ void object_load(struct load_job *job)
 	    !symbols->owner->context.stop)
 		symbols->source.debug_info =
 			debug_info_create(&symbols->source, spec, &symbols->owner->context,
-					  symbols->owner->early_dwarf_size);
+					  symbols->owner->early_dwarf_size,
+					  symbols->owner->early_detail == SOURCE_LINES);
 }
 
 void object_pin(struct object *object, s32 pid, u64 start, u64 end)
@@ -231,14 +232,16 @@ bool object_has_name(struct object *object, u64 object_addr, u32 size, const cha
 	return false;
 }
 
-struct source_frames object_find_source(struct object *object, u64 object_addr)
+struct source_frames object_find_source(struct object *object, u64 object_addr,
+					enum source_detail detail)
 {
 	struct symbol_source *source = object_source(object);
 
 	if (source->is_stored || !object_is_elf(object))
 		return line_table_find(&source->lines, object_addr);
 	if (!source->debug_info)
-		source->debug_info = debug_info_create(
-			source, &object->spec, &object->symbols->owner->context, UINT64_MAX);
-	return debug_info_find(source->debug_info, object_addr);
+		source->debug_info =
+			debug_info_create(source, &object->spec, &object->symbols->owner->context,
+					  UINT64_MAX, detail == SOURCE_LINES);
+	return debug_info_find(source->debug_info, object_addr, detail == SOURCE_LINES);
 }

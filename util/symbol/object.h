@@ -39,6 +39,12 @@ enum object_kind {
 	OBJECT_DATA,
 };
 
+enum source_detail {
+	/* Files and lines may be left out. They are most of the work. */
+	SOURCE_FUNCTIONS,
+	SOURCE_LINES,
+};
+
 struct symbol_options {
 	/* A folder to look for every file under, in place of the root. */
 	const char *symfs;
@@ -125,7 +131,7 @@ MUST_CHECK struct error *object_on_disk(struct object *object, time_t recorded_a
 /* Starts loading an object's symbols beside the caller's work. Cheap when repeated. */
 void object_prefetch(struct object *object);
 /* Lines or inline frames will be asked for, so DWARF up to this size loads with the symbols. */
-void objects_expect_lines(struct objects *objects, u64 max_dwarf_size);
+void objects_expect_source(struct objects *objects, enum source_detail detail, u64 max_dwarf_size);
 /* Frees a file's or JIT's symbols and their names, which load again if they are needed. */
 void object_unload(struct object *object, bool unpin);
 /* How many mappings the handles on a pinned file have left, until it is unloaded. */

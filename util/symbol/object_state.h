@@ -36,6 +36,7 @@ struct objects {
 	size_t copy_room;
 	/* DWARF of up to this size is opened along with the symbols. */
 	_Atomic u64 early_dwarf_size;
+	enum source_detail early_detail;
 	struct arena arena;
 };
 

@@ -141,8 +141,9 @@ struct object *objects_intern(struct objects *objects, const struct object_spec 
 	return objects->all.items[id];
 }
 
-void objects_expect_lines(struct objects *objects, u64 max_dwarf_size)
+void objects_expect_source(struct objects *objects, enum source_detail detail, u64 max_dwarf_size)
 {
+	objects->early_detail = MAX(objects->early_detail, detail);
 	objects->early_dwarf_size = max_dwarf_size;
 }
 

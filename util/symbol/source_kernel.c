@@ -54,8 +54,12 @@ static bool parse_line(char *line, struct symbol *symbol, char *type, char **mod
 static void index_kernel(struct symbol_source *kernel, const struct object_spec *spec,
 			 u64 anchor_addr)
 {
-	if (anchor_addr && spec->anchor_addr && anchor_addr != spec->anchor_addr)
-		symbol_table_move(&kernel->table, spec->anchor_addr - anchor_addr);
+	if (anchor_addr && spec->anchor_addr && anchor_addr != spec->anchor_addr) {
+		CLEANUP(symbol_table_deinit) struct symbol_table unmoved = kernel->table;
+
+		kernel->table = (struct symbol_table){};
+		symbol_table_add_moved(&kernel->table, &unmoved, spec->anchor_addr - anchor_addr);
+	}
 	if (!kernel->table.buckets)
 		symbol_table_index(&kernel->table, INNERMOST_WINS);
 }
@@ -63,7 +67,8 @@ static void index_kernel(struct symbol_source *kernel, const struct object_spec 
 static u64 find_anchor(const struct symbol_table *table, const struct object_spec *spec)
 {
 	vec_for_each(symbol, &table->symbols)
-		if (spec->anchor_name && !strcmp(symbol->name, spec->anchor_name))
+		if (spec->anchor_name &&
+		    !strcmp(symbol_table_raw_name(table, symbol), spec->anchor_name))
 			return symbol->start;
 	return 0;
 }
@@ -113,14 +118,6 @@ static bool read_kallsyms(struct symbol_source *kernel, const char *path,
 	return false;
 }
 
-static void keep_copy(struct symbol_source *kernel, const char *stamp)
-{
-	symbol_table_index(&kernel->table, INNERMOST_WINS);
-	vec_for_each(module, &kernel->modules)
-		symbol_table_index(module, INNERMOST_WINS);
-	kallsyms_copy_write(kernel, stamp);
-}
-
 static bool load_kallsyms(struct symbol_source *kernel, const struct object_spec *spec,
 			  const char *path, const struct source_context *context)
 {
@@ -129,8 +126,10 @@ static bool load_kallsyms(struct symbol_source *kernel, const struct object_spec
 	if (!stamp || !kallsyms_copy_read(kernel, stamp)) {
 		if (!read_kallsyms(kernel, path, context))
 			return false;
-		if (stamp)
-			keep_copy(kernel, stamp);
+		if (stamp) {
+			symbol_table_index(&kernel->table, INNERMOST_WINS);
+			kallsyms_copy_write(kernel, stamp);
+		}
 	}
 	index_kernel(kernel, spec, find_anchor(&kernel->table, spec));
 	return true;
@@ -314,11 +313,10 @@ void source_load_module(struct symbol_source *source, const struct object_spec *
 				name);
 		return;
 	}
-	vec_for_each(symbol, &kernel->modules.items[id].symbols) {
-		symbol_table_add(&source->table, *symbol);
+	vec_for_each(symbol, &kernel->modules.items[id].symbols)
 		lowest_addr = MIN(lowest_addr, symbol->start);
-	}
 	/* A module is loaded at a page boundary with its code first, and elsewhere on each boot. */
-	symbol_table_move(&source->table, -(lowest_addr - lowest_addr % MIN_PAGE_SIZE));
+	symbol_table_add_moved(&source->table, &kernel->modules.items[id],
+			       -(lowest_addr - lowest_addr % MIN_PAGE_SIZE));
 	symbol_table_index(&source->table, INNERMOST_WINS);
 }

@@ -26,4 +26,5 @@ struct source_frames {
  * The result lasts as long as the objects. For a return address, pass that address minus 1. One
  * thread at a time may ask about an object, and it need not always be the same one.
  */
-struct source_frames object_find_source(struct object *object, u64 object_addr);
+struct source_frames object_find_source(struct object *object, u64 object_addr,
+					enum source_detail detail);

@@ -161,7 +161,8 @@ static void write_lines(struct encoder *encoder, struct output *out)
 		if (addr->value || addr->key < end || addr->key == UINT64_MAX)
 			continue;
 
-		struct source_frames frames = object_find_source(encoder->object, addr->key);
+		struct source_frames frames =
+			object_find_source(encoder->object, addr->key, SOURCE_LINES);
 		size_t depth = MIN(frames.count, STORED_MAX_DEPTH);
 		size_t kept = 0;
 

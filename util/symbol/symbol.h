@@ -13,6 +13,7 @@ enum symbol_binding {
 #define SYMBOL_INDEX_BITS 25
 #define UNNAMED_PREFIX "fun_"
 
+/* A change here needs a new LAYOUT_VERSION in kallsyms_copy.c. */
 struct symbol {
 	/* An object address. */
 	u64 start;
@@ -30,5 +31,9 @@ struct symbol {
 	u32 is_plt : 1;
 	/* The index of another name that is as good for this address, or 0. */
 	u32 next_alias : SYMBOL_INDEX_BITS;
-	const char *name;
+	union {
+		const char *name;
+		/* In a table that has an image. */
+		u64 name_offset;
+	};
 };

@@ -18,13 +18,16 @@ static u64 symbol_end(const struct symbol *symbol)
 	return symbol->start + symbol->size;
 }
 
-void symbol_table_move(struct symbol_table *table, u64 delta)
+void symbol_table_add_moved(struct symbol_table *table, const struct symbol_table *from, u64 delta)
 {
-	table->ranges.count = table->shift = 0;
-	free(TAKE(table->buckets));
-	vec_for_each(symbol, &table->symbols) {
-		symbol->start += delta;
-		symbol->size = (u32)MIN(symbol->size, UINT64_MAX - symbol->start);
+	vec_reserve(&table->symbols, table->symbols.count + from->symbols.count);
+	vec_for_each(original, &from->symbols) {
+		struct symbol symbol = *original;
+
+		symbol.start += delta;
+		symbol.name = symbol_table_raw_name(from, original);
+		symbol.next_alias = 0;
+		symbol_table_add(table, symbol);
 	}
 }
 
@@ -184,9 +187,11 @@ void symbol_table_index(struct symbol_table *table, enum overlap_rule rule)
 
 void symbol_table_deinit(struct symbol_table *table)
 {
-	vec_deinit(&table->symbols);
-	vec_deinit(&table->ranges);
-	free(table->buckets);
+	if (!table->image_names) {
+		vec_deinit(&table->symbols);
+		vec_deinit(&table->ranges);
+		free(table->buckets);
+	}
 	vec_deinit(&table->spellings[false]);
 	vec_deinit(&table->spellings[true]);
 	arena_deinit(&table->names);
@@ -241,32 +246,33 @@ bool symbol_name_is_better(const char *a, const char *b)
 					      : strlen(a) > strlen(b);
 }
 
-static const char *spell_name(struct output *out, const struct symbol *symbol, bool demangled)
+static const char *spell_name(const struct symbol_table *table, struct output *out,
+			      const struct symbol *symbol, bool demangled)
 {
+	const char *name = symbol_table_raw_name(table, symbol);
 	/* A symbol version follows the name, as in "memcpy@@GLIBC_2.14". */
-	size_t length = strcspn(symbol->name, "@");
+	size_t length = strcspn(name, "@");
 
 	output_clear(out);
-	if (!demangled || !demangle(out, symbol->name, length))
-		output_bytes(out, symbol->name, length);
-	output_str(out, symbol->is_plt ? "@plt" : symbol->name + length);
+	if (!demangled || !demangle(out, name, length))
+		output_bytes(out, name, length);
+	output_str(out, symbol->is_plt ? "@plt" : name + length);
 	return output_string(out);
 }
 
 static const char *choose_name(struct symbol_table *table, const struct symbol *symbol,
 			       bool demangled)
 {
-
 	if (symbol->is_unnamed)
 		return arena_printf(&table->names, UNNAMED_PREFIX "%" PRIx64, symbol->start);
 
 	CLEANUP(output_deinit) struct output best = output_for_memory();
 	CLEANUP(output_deinit) struct output other = output_for_memory();
-	const char *name = spell_name(&best, symbol, demangled);
+	const char *name = spell_name(table, &best, symbol, demangled);
 
 	while (symbol->next_alias) {
 		symbol = &table->symbols.items[symbol->next_alias];
-		if (symbol_name_is_better(spell_name(&other, symbol, demangled), name)) {
+		if (symbol_name_is_better(spell_name(table, &other, symbol, demangled), name)) {
 			output_clear(&best);
 			output_str(&best, output_string(&other));
 			name = output_string(&best);

@@ -6,6 +6,8 @@
 #pragma once
 
 #include "util/base/arena.h"
+#include "util/base/cursor.h"
+#include "util/base/output.h"
 #include "util/base/vec.h"
 #include "util/symbol/symbol.h"
 
@@ -25,6 +27,8 @@ struct symbol_table {
 	u64 base;
 	u32 last_bucket;
 	u32 shift;
+	/* Unless it is NULL, all the above lie in an image, and these are the names there. */
+	const char *image_names;
 	/* By symbol, the names worked out so far: as they were found, and demangled. */
 	VEC(const char *) spellings[2];
 	struct arena names;
@@ -45,12 +49,23 @@ static inline void symbol_table_add(struct symbol_table *table, struct symbol sy
 		vec_push(&table->symbols, symbol);
 }
 
-/* Adds `delta` to every address. The table must then be indexed, even if it was before. */
-void symbol_table_move(struct symbol_table *table, u64 delta);
+/* Adds the symbols of another table, each with `delta` added to its address. */
+void symbol_table_add_moved(struct symbol_table *table, const struct symbol_table *from, u64 delta);
 void symbol_table_index(struct symbol_table *table, enum overlap_rule rule);
 /* In place of that, for a table whose ranges were given with its symbols. */
 void symbol_table_index_ranges(struct symbol_table *table);
 void symbol_table_deinit(struct symbol_table *table);
+
+/* Appends an indexed table as it is in memory, at a multiple of 8 bytes from the start. */
+void symbol_table_put_image(const struct symbol_table *table, struct output *out);
+/* Makes an empty table use such an image in place. Only its sizes are checked. */
+void symbol_table_take_image(struct symbol_table *table, struct cursor *image);
+
+static inline const char *symbol_table_raw_name(const struct symbol_table *table,
+						const struct symbol *symbol)
+{
+	return table->image_names ? table->image_names + symbol->name_offset : symbol->name;
+}
 
 /* The index of the first range that holds the address or lies after it. */
 size_t symbol_table_range_from(const struct symbol_table *table, u64 addr);

@@ -170,7 +170,9 @@ static void print_place(const struct frame_printer *printer, struct output *out,
 			place.symbol = is_return ? object_find_caller(object, addr)
 						 : object_find_symbol(object, addr);
 		if (shows_inlined || fields & FIELD(SRCLINE))
-			place.source = object_find_source(object, addr - is_return);
+			place.source = object_find_source(
+				object, addr - is_return,
+				fields & FIELD(SRCLINE) ? SOURCE_LINES : SOURCE_FUNCTIONS);
 	}
 	if (fields & FIELD(IP))
 		print_frames(printer, out, &place, fields, shows_inlined);

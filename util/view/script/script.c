@@ -58,7 +58,10 @@ static struct error *add_layout(struct script *script, const struct recorded_eve
 	script->needs_symbols |= layout.fields & (FIELD(SYM) | FIELD(SRCLINE) | FIELD(BRSTACKSYM));
 	if (layout.fields & FIELD(SRCLINE) || (layout.shows_stack && layout.fields & FIELD(SYM) &&
 					       script->options->frames.shows_inlined))
-		objects_expect_lines(script->session->objects, MAX_EARLY_DWARF_SIZE);
+		objects_expect_source(script->session->objects,
+				      layout.fields & FIELD(SRCLINE) ? SOURCE_LINES
+								     : SOURCE_FUNCTIONS,
+				      MAX_EARLY_DWARF_SIZE);
 	vec_push(&script->layouts, layout);
 	return NULL;
 }
