@@ -48,6 +48,17 @@ static void *prefer_huge_pages(void *block, size_t size)
 	return block;
 }
 
+void *try_allocate(size_t size)
+{
+	if (size < HUGE_PAGE_SIZE / 2)
+		return malloc(size);
+
+	size_t rounded = ALIGN_UP(size, HUGE_PAGE_SIZE);
+	void *block = aligned_alloc(HUGE_PAGE_SIZE, rounded);
+
+	return block ? prefer_huge_pages(block, rounded) : NULL;
+}
+
 void *xmalloc(size_t size)
 {
 	return prefer_huge_pages(xcheck(malloc(size ?: 1)), size);

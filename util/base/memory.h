@@ -15,6 +15,9 @@
 /* Gives the heap's first megabytes huge pages: faults are a fifth of a short command's time. */
 void memory_init(void);
 
+/* For a block that is written in full, on huge pages if it is large. NULL if it is refused. */
+__attribute__((malloc)) void *try_allocate(size_t size);
+
 /* Returns what a library allocated, or ends the program if that is NULL. */
 __attribute__((returns_nonnull)) void *xcheck(void *allocated);
 

@@ -1,5 +1,7 @@
 #include "util/profile/flame_slices.h"
 
+#define SPAN_DISTANCE 12
+
 struct listed_span {
 	u32 list;
 	struct flame_span span;
@@ -102,7 +104,6 @@ void flame_slices_init(struct flame_slices *slices, const struct flame_names *na
 		}
 	}
 	slices->unit = slices->unit ?: 1;
-	slices->sums = xcalloc(slices->lanes.count * slices->bucket_count, sizeof(u64));
 }
 
 void flame_slices_deinit(struct flame_slices *slices)
@@ -112,7 +113,6 @@ void flame_slices_deinit(struct flame_slices *slices)
 
 	for (u32 side = 0; side < FLAME_MAX_SIDES; side++)
 		free(slices->first_piece[side]);
-	free(slices->sums);
 }
 
 static struct flame_groups sort_spans(const span_list *spans, size_t list_count)
@@ -203,28 +203,38 @@ void flame_groups_deinit(struct flame_groups *groups)
 	free(groups->spans);
 }
 
-u64 flame_slices_sum(struct flame_slices *slices, const struct flame_groups *groups, u32 list,
-		     flame_cells *cells)
+u64 flame_slices_sum(const struct flame_slices *slices, const struct flame_groups *groups, u32 list,
+		     struct flame_cells *cells)
 {
 	const struct flame_piece *pieces = slices->pieces.items;
-	u64 *sums = slices->sums;
+	u64 *sums = cells->sums =
+		cells->sums ?: xcalloc(slices->lanes.count * slices->bucket_count, sizeof(u64));
+	u32 last = groups->starts[list + 1] - 1;
 	u64 total = 0;
 
-	cells->count = 0;
+	cells->all.count = 0;
 	for (u32 i = groups->starts[list]; i < groups->starts[list + 1]; i++) {
 		struct flame_span span = groups->spans[i];
 
+		__builtin_prefetch(&pieces[groups->spans[MIN(i + SPAN_DISTANCE, last)].first]);
+
 		for (u32 at = span.first; at < span.end; at++) {
 			if (UNLIKELY(!sums[pieces[at].slice]))
-				vec_push(cells, { .key = pieces[at].slice });
+				vec_push(&cells->all, { .key = pieces[at].slice });
 			sums[pieces[at].slice] += pieces[at].period;
 		}
 	}
-	sort_by_key(cells->items, cells->count);
-	vec_for_each(cell, cells) {
+	sort_by_key(cells->all.items, cells->all.count);
+	vec_for_each(cell, &cells->all) {
 		cell->value = sums[cell->key];
 		total += cell->value;
 		sums[cell->key] = 0;
 	}
 	return total;
+}
+
+void flame_cells_deinit(struct flame_cells *cells)
+{
+	vec_deinit(&cells->all);
+	free(cells->sums);
 }

@@ -39,8 +39,6 @@ struct flame_slices {
 	VEC(struct flame_piece) pieces;
 	/* By side and stack, with one more at the end. */
 	u32 *first_piece[FLAME_MAX_SIDES];
-	/* By slice. All 0 between sums. */
-	u64 *sums;
 };
 
 /* Spans in lists, such as one for each node. List i is from starts[i] up to starts[i + 1]. */
@@ -49,8 +47,13 @@ struct flame_groups {
 	struct flame_span *spans;
 };
 
-/* Slices, in order, with their periods. */
-typedef VEC(struct sort_item) flame_cells;
+/* A zeroed one is empty. */
+struct flame_cells {
+	/* Slices, in order, with their periods. */
+	VEC(struct sort_item) all;
+	/* By slice. All 0 between sums. */
+	u64 *sums;
+};
 
 /* Each bucket takes 2^coarseness of the timeline's. */
 void flame_slices_init(struct flame_slices *slices, const struct flame_names *names,
@@ -67,5 +70,6 @@ struct flame_groups flame_group_total(const struct flame_slices *slices);
 void flame_groups_deinit(struct flame_groups *groups);
 
 /* Replaces `cells` with the sums of one list, and returns the sum of those. */
-u64 flame_slices_sum(struct flame_slices *slices, const struct flame_groups *groups, u32 list,
-		     flame_cells *cells);
+u64 flame_slices_sum(const struct flame_slices *slices, const struct flame_groups *groups, u32 list,
+		     struct flame_cells *cells);
+void flame_cells_deinit(struct flame_cells *cells);

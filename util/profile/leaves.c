@@ -1,14 +1,24 @@
 #include "util/profile/leaves.h"
 
-#define SUM_COUNT ((size_t)1 << LEAF_SUM_BITS)
+/* A small recording is not worth clearing the full table for. */
+#define FIRST_SUM_BITS 11
+#define FULL_SUM_BITS 17
+#define FEW_SAMPLES 16384
+
+static void make_sums(struct leaves *leaves, u32 bits)
+{
+	free(leaves->memory);
+	leaves->sum_bits = bits;
+	leaves->memory = xcalloc(((size_t)1 << bits) + 1, sizeof(struct leaf));
+	/* No slot may straddle two cache lines. */
+	leaves->sums =
+		(struct leaf *)(leaves->memory + -(uintptr_t)leaves->memory % sizeof(struct leaf));
+}
 
 void leaves_init(struct leaves *leaves, struct locations *locations, struct stack_builder *stacks)
 {
 	*leaves = (struct leaves){ .locations = locations, .stacks = stacks };
-	leaves->memory = xcalloc(SUM_COUNT + 1, sizeof(struct leaf));
-	/* No slot may straddle two cache lines. */
-	leaves->sums =
-		(struct leaf *)(leaves->memory + -(uintptr_t)leaves->memory % sizeof(struct leaf));
+	make_sums(leaves, FIRST_SUM_BITS);
 	intern_index_grow(&locations->all.index);
 }
 
@@ -43,6 +53,13 @@ static ALWAYS_INLINE void evict(struct leaves *leaves, const struct leaf *slot)
 		count_evicted(leaves);
 }
 
+static void evict_all(struct leaves *leaves)
+{
+	for (size_t i = 0; i < (size_t)1 << leaves->sum_bits; i++)
+		if (leaves->sums[i].samples)
+			evict(leaves, &leaves->sums[i]);
+}
+
 void leaves_sum_arrived(struct leaves *leaves)
 {
 	for (size_t i = 0; i < leaves->arrived_count; i++) {
@@ -59,14 +76,17 @@ void leaves_sum_arrived(struct leaves *leaves)
 		*slot = *leaf;
 		locations_expect(leaves->locations, leaf->location);
 	}
+	leaves->total += leaves->arrived_count;
 	leaves->arrived_count = 0;
+	if (UNLIKELY(leaves->sum_bits < FULL_SUM_BITS) && leaves->total > FEW_SAMPLES) {
+		evict_all(leaves);
+		make_sums(leaves, FULL_SUM_BITS);
+	}
 }
 
 void leaves_flush(struct leaves *leaves)
 {
 	leaves_sum_arrived(leaves);
-	for (size_t i = 0; i < SUM_COUNT; i++)
-		if (leaves->sums[i].samples)
-			evict(leaves, &leaves->sums[i]);
+	evict_all(leaves);
 	count_evicted(leaves);
 }

@@ -11,7 +11,6 @@
 #include "util/profile/stack_builder.h"
 
 #define LEAF_BATCH_SIZE 64
-#define LEAF_SUM_BITS 17
 
 struct leaf {
 	/* The key. */
@@ -31,6 +30,9 @@ struct leaves {
 	struct leaf *slots[LEAF_BATCH_SIZE];
 	struct leaf evicted[LEAF_BATCH_SIZE];
 	struct leaf *sums;
+	/* Of their number. */
+	u32 sum_bits;
+	u64 total;
 	char *memory;
 };
 
@@ -45,7 +47,7 @@ static ALWAYS_INLINE void leaves_add(struct leaves *leaves, struct location loca
 				     u64 period)
 {
 	u64 mixed = location.addr ^ (u64)(callers * 0x9e3779b1 + location.object) << 32;
-	struct leaf *slot = &leaves->sums[mixed * 0x9e3779b97f4a7c15 >> (64 - LEAF_SUM_BITS)];
+	struct leaf *slot = &leaves->sums[mixed * 0x9e3779b97f4a7c15 >> (64 - leaves->sum_bits)];
 
 	__builtin_prefetch(slot, 1);
 	leaves->slots[leaves->arrived_count] = slot;

@@ -115,28 +115,11 @@ u32 stacks_extend_like(struct stacks *stacks, struct stack_memo *memo, u32 root,
 	return memo->stack;
 }
 
-u32 stacks_link(struct stacks *stacks)
-{
-	struct stack *nodes = stacks->nodes.items;
-	u32 first_root = NO_ID;
-
-	intern_freeze(stacks);
-	vec_for_each(node, &stacks->nodes)
-		node->first_child = NO_ID;
-	for (u32 id = (u32)stacks->nodes.count; id--;) {
-		u32 *first = nodes[id].parent == NO_ID ? &first_root
-						       : &nodes[nodes[id].parent].first_child;
-
-		nodes[id].next_sibling = *first;
-		*first = id;
-	}
-	return first_root;
-}
-
 void stacks_replace_frames(struct stacks *stacks, struct frame_runs runs)
 {
 	typeof(stacks->frames) replaced = {};
 
+	intern_freeze(stacks);
 	vec_reserve(&replaced, stacks->frames.count);
 	vec_for_each(node, &stacks->nodes) {
 		size_t start = replaced.count;
@@ -153,6 +136,7 @@ void stacks_replace_frames(struct stacks *stacks, struct frame_runs runs)
 		xcheck(replaced.count <= UINT32_MAX ? stacks : NULL);
 		node->start = (u32)start;
 		node->length = (u32)(replaced.count - start);
+		node->first_frame = replaced.items[start];
 	}
 	vec_deinit(&stacks->frames);
 	stacks->frames = replaced;

@@ -22,15 +22,9 @@ static inline void weight_add(struct weight *sum, struct weight more)
 }
 
 struct stack {
-	/* First the key, for which a root has NO_ID and its tag. After stacks_link, the links. */
-	union {
-		u32 parent;
-		u32 next_sibling;
-	};
-	union {
-		u32 first_frame;
-		u32 first_child;
-	};
+	/* The key, for which a root has NO_ID and its tag. */
+	u32 parent;
+	u32 first_frame;
 	/* The frames after the parent's, outermost first, in stacks->frames; or a root's tag. */
 	u32 start;
 	u32 length;
@@ -69,9 +63,7 @@ u32 stacks_extend(struct stacks *stacks, u32 stack, const u32 *frames, size_t co
 /* The same from a root, without looking up what it shares with the memo's stack. */
 u32 stacks_extend_like(struct stacks *stacks, struct stack_memo *memo, u32 root, const u32 *frames,
 		       size_t count);
-/* Ends look-ups, and links each node to its children instead. Returns the first root, or NO_ID. */
-u32 stacks_link(struct stacks *stacks);
-/* After stacks_link. Frees `runs`. */
+/* Ends look-ups. Frees `runs`. */
 void stacks_replace_frames(struct stacks *stacks, struct frame_runs runs);
 void stacks_deinit(struct stacks *stacks);
 

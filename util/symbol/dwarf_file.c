@@ -102,7 +102,7 @@ static void inflate_section(void *sections, size_t index, size_t worker)
 	if (!section->compression || !section->size)
 		return;
 	/* The size is only the file's claim, so a refusal must not end the program. */
-	section->inflated = malloc(section->size);
+	section->inflated = try_allocate(section->size);
 	if (!section->inflated ||
 	    !(section->compression == COMPRESSION_ZSTD ? inflate_zstd : inflate_zlib)(section))
 		section->size = 0;

@@ -41,12 +41,12 @@ static u64 take_address(struct listed_unit *unit)
 						 : cursor_u32(&unit->ranges);
 }
 
-static void add_ranges(struct dwarf_index *index, const struct dwarf_file *file, u32 unit,
-		       struct listed_unit listed)
+static void add_ranges(struct dwarf_index *index, u32 unit, struct listed_unit listed)
 {
 	Dwarf_Die die;
 
-	if (listed.sets != 1 && dwarf_offdie(file->dwarf, index->units.items[unit].offset, &die))
+	if (listed.sets != 1 &&
+	    dwarf_offdie(index->file->dwarf, index->units.items[unit].offset, &die))
 		range_table_add_entry(&index->table, &die, unit);
 	/* Dropped code can look like the pair of zeros that ends the list. */
 	while (listed.sets == 1 && cursor_left(&listed.ranges)) {
@@ -60,6 +60,8 @@ void dwarf_index_init(struct dwarf_index *index, const struct dwarf_file *file)
 {
 	AUTO_VEC VEC(struct listed_unit) listed = {};
 	size_t header_size;
+
+	index->file = file;
 
 	for (Dwarf_Off at = 0, next;
 	     !dwarf_nextcu(file->dwarf, at, &next, &header_size, NULL, NULL, NULL); at = next) {
@@ -79,14 +81,29 @@ void dwarf_index_init(struct dwarf_index *index, const struct dwarf_file *file)
 	}
 	/* Several units may claim one copy of a template. The linker kept that of the first. */
 	for (u32 unit = (u32)listed.count; unit--;)
-		add_ranges(index, file, unit, listed.items[unit]);
+		add_ranges(index, unit, listed.items[unit]);
 	range_table_index(&index->table);
 }
 
 void dwarf_index_deinit(struct dwarf_index *index)
 {
-	vec_for_each(unit, &index->units)
-		dwarf_unit_deinit(unit);
+	vec_for_each(indexed, &index->units)
+		if (indexed->unit)
+			dwarf_unit_destroy(indexed->unit);
 	vec_deinit(&index->units);
 	range_table_deinit(&index->table);
+}
+
+struct dwarf_unit *dwarf_index_find(struct dwarf_index *index, u64 elf_addr)
+{
+	u32 number = range_table_find(&index->table, elf_addr);
+
+	if (number == NO_ID)
+		return NULL;
+
+	struct indexed_unit *indexed = &index->units.items[number];
+
+	if (!indexed->unit)
+		indexed->unit = dwarf_unit_create(index->file, indexed->offset);
+	return indexed->unit;
 }

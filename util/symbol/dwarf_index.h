@@ -8,8 +8,12 @@
 
 /* A zeroed one is empty. */
 struct dwarf_index {
-	/* In the order of the file. */
-	VEC(struct dwarf_unit) units;
+	const struct dwarf_file *file;
+	/* In the order of the file. Few are ever asked for, and until then `unit` is NULL. */
+	VEC(struct indexed_unit {
+		Dwarf_Off offset;
+		struct dwarf_unit *unit;
+	}) units;
 	struct range_table table;
 };
 
@@ -17,9 +21,4 @@ void dwarf_index_init(struct dwarf_index *index, const struct dwarf_file *file);
 void dwarf_index_deinit(struct dwarf_index *index);
 
 /* NULL if no unit has the address. */
-static inline struct dwarf_unit *dwarf_index_find(const struct dwarf_index *index, u64 elf_addr)
-{
-	u32 unit = range_table_find(&index->table, elf_addr);
-
-	return unit == NO_ID ? NULL : &index->units.items[unit];
-}
+struct dwarf_unit *dwarf_index_find(struct dwarf_index *index, u64 elf_addr);

@@ -122,40 +122,38 @@ static Dwarf_Die find_root(Dwarf_Die unit)
 	return split.addr ? split : unit;
 }
 
-void dwarf_unit_read_scopes(struct dwarf_unit *unit, const struct dwarf_file *file)
+struct dwarf_unit *dwarf_unit_create(const struct dwarf_file *file, Dwarf_Off offset)
 {
-	Dwarf_Die die;
+	struct dwarf_unit *unit = xcalloc(1, sizeof(*unit));
 
-	if (unit->has_read_scopes)
-		return;
-	unit->has_read_scopes = true;
-	if (!dwarf_offdie(file->dwarf, unit->offset, &die))
-		return;
+	if (!dwarf_offdie(file->dwarf, offset, &unit->die)) {
+		unit->has_read_lines = true;
+		return unit;
+	}
 
-	Dwarf_Die root = find_root(die);
+	Dwarf_Die root = find_root(unit->die);
 	int language = dwarf_srclang(&root);
 	struct walk walk = { unit, .has_code_in_types = !is_c(language) && !is_cxx(language) };
 
 	unit->has_scopes = !is_c(language);
 	walk_children(&walk, &root, (struct place){ .scope = NO_ID });
 	range_table_index(&unit->table);
+	return unit;
 }
 
 void dwarf_unit_read_lines(struct dwarf_unit *unit, struct dwarf_file *file)
 {
-	Dwarf_Die die;
-
 	if (unit->has_read_lines)
 		return;
 	unit->has_read_lines = true;
 	dwarf_file_load_lines(file);
-	if (dwarf_offdie(file->dwarf, unit->offset, &die))
-		unit_lines_read(&unit->lines, file, &die);
+	unit_lines_read(&unit->lines, file, &unit->die);
 }
 
-void dwarf_unit_deinit(struct dwarf_unit *unit)
+void dwarf_unit_destroy(struct dwarf_unit *unit)
 {
 	vec_deinit(&unit->scopes);
 	range_table_deinit(&unit->table);
 	unit_lines_deinit(&unit->lines);
+	free(unit);
 }

@@ -11,9 +11,8 @@ struct code_scope {
 };
 
 struct dwarf_unit {
-	/* Of its first entry in the main file, which for split DWARF is only a skeleton. */
-	Dwarf_Off offset;
-	bool has_read_scopes;
+	/* In the main file, where the lines are. For split DWARF this is only a skeleton. */
+	Dwarf_Die die;
 	bool has_read_lines;
 	/* Its language has namespaces or classes. */
 	bool has_scopes;
@@ -23,7 +22,8 @@ struct dwarf_unit {
 	struct unit_lines lines;
 };
 
-/* These fill in a unit of which at first only `offset` is set. They do nothing when repeated. */
-void dwarf_unit_read_scopes(struct dwarf_unit *unit, const struct dwarf_file *file);
+/* Reads the scopes of the unit whose first entry is at an offset. A damaged one has none. */
+struct dwarf_unit *dwarf_unit_create(const struct dwarf_file *file, Dwarf_Off offset);
+void dwarf_unit_destroy(struct dwarf_unit *unit);
+/* Does nothing when repeated. */
 void dwarf_unit_read_lines(struct dwarf_unit *unit, struct dwarf_file *file);
-void dwarf_unit_deinit(struct dwarf_unit *unit);

@@ -32,9 +32,16 @@ struct sample_row {
 	u64 weight;
 };
 
+/* The names of one channel, and as JSON those that a thread has had so far. */
+struct known_names {
+	struct flame_names names;
+	VEC(struct string) quoted;
+	struct arena arena;
+};
+
 /* Each function is one frame, of the same index. Its name is the string of that index too. */
 struct thread_tables {
-	const struct flame_names *names;
+	struct known_names *known;
 	INTERN(u32) functions;
 	/* The names of objects, which are interned. Their strings follow those of the functions. */
 	INTERN(const char *) resources;
@@ -48,21 +55,15 @@ struct thread_tables {
 	do {                                                 \
 		output_str(out, "\"" name "\":[");           \
 		for (size_t row = 0; row < (count); row++) { \
-			output_str(out, row ? "," : "");     \
+			if (row)                             \
+				output_char(out, ',');       \
 			print;                               \
 		}                                            \
 		output_str(out, "],\n");                     \
 	} while (0)
 
-static void print_constant(struct output *out, const char *name, size_t count, const char *value)
-{
-	output_printf(out, "\"%s\":[", name);
-	for (size_t row = 0; row < count; row++) {
-		output_str(out, row ? "," : "");
-		output_str(out, value);
-	}
-	output_str(out, "],\n");
-}
+#define PRINT_CONSTANT(out, name, count, value) \
+	PRINT_COLUMN(out, name, count, output_str(out, value))
 
 static void print_index(struct output *out, u32 index)
 {
@@ -79,7 +80,7 @@ static void end_table(struct output *out, size_t count)
 
 static const struct flame_name *function_at(const struct thread_tables *tables, size_t index)
 {
-	return &tables->names->all.items[tables->functions.items[index]];
+	return &tables->known->names.all.items[tables->functions.items[index]];
 }
 
 /* The first moment of a node, or else of a later one. */
@@ -143,7 +144,7 @@ static void fill_tables(struct thread_tables *tables, const struct export *expor
 
 		for (size_t i = stack.shared; i < stack.frames.count; i++) {
 			u32 frame = intern(&tables->functions,
-					   tables->names->of_frame[0][stack.frames.items[i]]);
+					   tables->known->names.of_frame[0][stack.frames.items[i]]);
 
 			row = intern(&tables->stacks, { row, frame });
 			*vec_at_grown(&rows, i) = row;
@@ -177,7 +178,7 @@ static void print_stacks(struct output *out, const struct thread_tables *tables)
 	PRINT_COLUMN(out, "prefix", count, print_index(out, stacks[row].prefix));
 	PRINT_COLUMN(out, "category", count,
 		     output_u64(out, function_at(tables, stacks[row].frame)->kind, 0));
-	print_constant(out, "subcategory", count, "0");
+	PRINT_CONSTANT(out, "subcategory", count, "0");
 	end_table(out, count);
 }
 
@@ -188,14 +189,14 @@ static void print_frames(struct output *out, const struct thread_tables *tables)
 	output_str(out, "\"frameTable\":{");
 	PRINT_COLUMN(out, "func", count, output_u64(out, row, 0));
 	PRINT_COLUMN(out, "category", count, output_u64(out, function_at(tables, row)->kind, 0));
-	print_constant(out, "subcategory", count, "0");
-	print_constant(out, "address", count, "-1");
-	print_constant(out, "inlineDepth", count, "0");
-	print_constant(out, "innerWindowID", count, "0");
-	print_constant(out, "nativeSymbol", count, "null");
-	print_constant(out, "implementation", count, "null");
-	print_constant(out, "line", count, "null");
-	print_constant(out, "column", count, "null");
+	PRINT_CONSTANT(out, "subcategory", count, "0");
+	PRINT_CONSTANT(out, "address", count, "-1");
+	PRINT_CONSTANT(out, "inlineDepth", count, "0");
+	PRINT_CONSTANT(out, "innerWindowID", count, "0");
+	PRINT_CONSTANT(out, "nativeSymbol", count, "null");
+	PRINT_CONSTANT(out, "implementation", count, "null");
+	PRINT_CONSTANT(out, "line", count, "null");
+	PRINT_CONSTANT(out, "column", count, "null");
 	end_table(out, count);
 }
 
@@ -213,12 +214,36 @@ static void print_functions(struct output *out, struct thread_tables *tables)
 	output_str(out, "\"funcTable\":{");
 	PRINT_COLUMN(out, "name", count, output_u64(out, row, 0));
 	PRINT_COLUMN(out, "resource", count, output_s64(out, find_resource(tables, row), 0));
-	print_constant(out, "isJS", count, "false");
-	print_constant(out, "relevantForJS", count, "false");
-	print_constant(out, "fileName", count, "null");
-	print_constant(out, "lineNumber", count, "null");
-	print_constant(out, "columnNumber", count, "null");
+	PRINT_CONSTANT(out, "isJS", count, "false");
+	PRINT_CONSTANT(out, "relevantForJS", count, "false");
+	PRINT_CONSTANT(out, "fileName", count, "null");
+	PRINT_CONSTANT(out, "lineNumber", count, "null");
+	PRINT_CONSTANT(out, "columnNumber", count, "null");
 	end_table(out, count);
+}
+
+static void print_function_name(struct output *out, const struct thread_tables *tables,
+				size_t index)
+{
+	struct known_names *known = tables->known;
+	struct string *quoted = vec_at_grown(&known->quoted, tables->functions.items[index]);
+
+	if (!quoted->text) {
+		CLEANUP(output_deinit) struct output text = output_for_memory();
+
+		json_quote(&text, function_at(tables, index)->text);
+		quoted->length = output_size(&text);
+		quoted->text = arena_copy(&known->arena, text.start, quoted->length);
+	}
+	output_bytes(out, quoted->text, quoted->length);
+}
+
+static void known_names_deinit(struct known_names *known)
+{
+	flame_names_deinit(&known->names);
+	vec_deinit(&known->quoted);
+	arena_deinit(&known->arena);
+	*known = (struct known_names){};
 }
 
 static void print_resources_and_strings(struct output *out, const struct thread_tables *tables)
@@ -228,20 +253,19 @@ static void print_resources_and_strings(struct output *out, const struct thread_
 
 	output_str(out, "\"resourceTable\":{");
 	PRINT_COLUMN(out, "name", count, output_u64(out, functions + row, 0));
-	print_constant(out, "type", count, "0");
-	print_constant(out, "lib", count, "null");
-	print_constant(out, "host", count, "null");
+	PRINT_CONSTANT(out, "type", count, "0");
+	PRINT_CONSTANT(out, "lib", count, "null");
+	PRINT_CONSTANT(out, "host", count, "null");
 	end_table(out, count);
 	PRINT_COLUMN(out, "stringArray", functions + count,
-		     json_quote(out, row < functions ? function_at(tables, row)->text
-						     : tables->resources.items[row - functions]));
+		     row < functions ? print_function_name(out, tables, row)
+				     : json_quote(out, tables->resources.items[row - functions]));
 }
 
-static void print_thread(struct output *out, const struct export *export,
-			 const struct flame_names *names, const export_tree_list *trees,
-			 const struct export_tree *tree)
+static void print_thread(struct output *out, const struct export *export, struct known_names *known,
+			 const export_tree_list *trees, const struct export_tree *tree)
 {
-	struct thread_tables tables = { .names = names };
+	struct thread_tables tables = { .known = known };
 	AUTO_FREE char *name = export_tree_name(trees, tree);
 	const struct identity *identity = tree->identity;
 
@@ -291,19 +315,18 @@ static void print_meta(struct output *out)
 void export_firefox(struct output *out, const struct export *export)
 {
 	AUTO_VEC export_tree_list trees = export_find_trees(export);
-	struct flame_names names = {};
+	CLEANUP(known_names_deinit) struct known_names known = {};
 
 	print_meta(out);
 	vec_for_each(tree, &trees) {
 		if (tree == trees.items || tree->channel != tree[-1].channel) {
-			flame_names_deinit(&names);
+			known_names_deinit(&known);
 			flame_names_init(
-				&names,
+				&known.names,
 				&(struct flame_side){ export->profile, tree->context->channel }, 1);
 		}
 		output_str(out, tree == trees.items ? "" : ",\n");
-		print_thread(out, export, &names, &trees, tree);
+		print_thread(out, export, &known, &trees, tree);
 	}
 	output_str(out, "]}\n");
-	flame_names_deinit(&names);
 }

@@ -10,6 +10,10 @@
 
 #define CHUNK_SIZE (256 << 10)
 #define GZIP_WINDOW_BITS (MAX_WBITS + 16)
+/* zlib goes through all its hash table for each 32 KB, so a small one is quicker. */
+#define GZIP_MEMORY_LEVEL 6
+/* In a protocol buffer, a field that has a length starts with this and its number. */
+#define LENGTH_DELIMITED 2
 /* Files are given addresses this far apart, at which their offset 0 is mapped. */
 #define FILE_SPACING_BITS 36
 
@@ -37,6 +41,9 @@ struct pprof {
 	VEC(Pprof__Mapping) mappings;
 	/* The channels that are written. Each has two values: its samples and its period. */
 	INTERN(u32) channels;
+	/* The sample that is being written, and one of its fields. */
+	struct output sample;
+	struct output field;
 };
 
 static void compress_bytes(struct pprof *pprof, const char *bytes, size_t size, int flush)
@@ -58,14 +65,23 @@ static void compress_chunk(void *pprof, const char *bytes, size_t size)
 	compress_bytes(pprof, bytes, size, Z_NO_FLUSH);
 }
 
+static void pack(struct output *out, const ProtobufCMessage *message)
+{
+	char *room = output_reserve(out, protobuf_c_message_get_packed_size(message));
+
+	out->at = room + protobuf_c_message_pack(message, (u8 *)room);
+}
+
+static void pass_if_full(struct pprof *pprof)
+{
+	if (output_size(&pprof->relay.filling) >= CHUNK_SIZE)
+		relay_pass(&pprof->relay);
+}
+
 static void write_part(struct pprof *pprof, const Pprof__Profile *part)
 {
-	struct output *packed = &pprof->relay.filling;
-	char *room = output_reserve(packed, pprof__profile__get_packed_size(part));
-
-	packed->at = room + pprof__profile__pack(part, (u8 *)room);
-	if (output_size(packed) >= CHUNK_SIZE)
-		relay_pass(&pprof->relay);
+	pack(&pprof->relay.filling, &part->base);
+	pass_if_full(pprof);
 }
 
 /* Writes a Profile that has only one entry of one list. */
@@ -148,19 +164,51 @@ static u64 find_location(struct pprof *pprof, const u32 *ids, size_t count)
 	return location.id;
 }
 
-static void write_stacks(struct pprof *pprof, const struct export_tree *tree, Pprof__Sample *sample)
+/* Appends a field, and empties `bytes`. */
+static void put_field(struct output *out, u8 number, struct output *bytes)
+{
+	output_char(out, (char)(number << 3 | LENGTH_DELIMITED));
+	output_varint(out, output_size(bytes));
+	output_bytes(out, bytes->start, output_size(bytes));
+	output_clear(bytes);
+}
+
+/*
+ * Samples are most of a profile, and protobuf-c would take longer over them than all the rest
+ * takes. pprof->field has the ids of the locations, and `labels` the rest of a packed Sample.
+ */
+static void write_sample(struct pprof *pprof, size_t column, struct weight weight,
+			 const struct output *labels)
+{
+	enum {
+		SAMPLE_LOCATION_IDS = 1,
+		SAMPLE_VALUES = 2,
+		PROFILE_SAMPLES = 2
+	};
+
+	put_field(&pprof->sample, SAMPLE_LOCATION_IDS, &pprof->field);
+	for (size_t i = 0; i < pprof->channels.count; i++) {
+		output_varint(&pprof->field, i == column ? weight.samples : 0);
+		output_varint(&pprof->field, i == column ? weight.period : 0);
+	}
+	put_field(&pprof->sample, SAMPLE_VALUES, &pprof->field);
+	output_bytes(&pprof->sample, labels->start, output_size(labels));
+	put_field(&pprof->relay.filling, PROFILE_SAMPLES, &pprof->sample);
+	pass_if_full(pprof);
+}
+
+static void write_stacks(struct pprof *pprof, const struct export_tree *tree,
+			 const struct output *labels)
 {
 	const struct frame *frames = pprof->export->profile->frames.items;
 	size_t column = intern(&pprof->channels, tree->context->channel);
 	/* By depth: the location whose frames start there, or 0. */
 	AUTO_VEC VEC(u64) starts = {};
-	AUTO_VEC VEC(u64) locations = {};
 
 	for (struct export_stack stack = {};
 	     export_next_stack(pprof->export, tree->root, &stack);) {
 		size_t end = stack.frames.count;
 
-		locations.count = 0;
 		for (size_t i = end; i--;) {
 			u64 *start = vec_at_grown(&starts, i);
 
@@ -171,15 +219,11 @@ static void write_stacks(struct pprof *pprof, const struct export_tree *tree, Pp
 						 : find_location(pprof, stack.frames.items + i,
 								 end - i);
 			if (*start) {
-				vec_push(&locations, *start);
+				output_varint(&pprof->field, *start);
 				end = i;
 			}
 		}
-		sample->location_ids = locations.items;
-		sample->n_location_ids = locations.count;
-		sample->values[2 * column] = (s64)stack.weight.samples;
-		sample->values[2 * column + 1] = (s64)stack.weight.period;
-		WRITE_ENTRY(pprof, samples, sample);
+		write_sample(pprof, column, stack.weight, labels);
 	}
 }
 
@@ -191,13 +235,11 @@ static void write_tree(struct pprof *pprof, const struct export_tree *tree)
 	AUTO_FREE char *tid = xasprintf("%d", tree->identity->tid);
 	AUTO_FREE char *cpu = xasprintf("%u", tree->context->cpu);
 	const char *texts[] = { tree->identity->comm, pid, tid, cpu };
-	AUTO_FREE s64 *values = xcalloc(2 * pprof->channels.count, sizeof(*values));
+	CLEANUP(output_deinit) struct output packed = output_for_memory();
 	Pprof__Label labels[ARRAY_SIZE(keys)];
 	Pprof__Label *listed[ARRAY_SIZE(keys)];
 	Pprof__Sample sample = PPROF__SAMPLE__INIT;
 
-	sample.values = values;
-	sample.n_values = 2 * pprof->channels.count;
 	sample.labels = listed;
 	sample.n_labels = ARRAY_SIZE(keys) - (tree->context->cpu == NO_CPU);
 	for (size_t i = 0; i < sample.n_labels; i++) {
@@ -205,7 +247,8 @@ static void write_tree(struct pprof *pprof, const struct export_tree *tree)
 		labels[i].key_text = find_text(pprof, keys[i]);
 		labels[i].value_text = find_text(pprof, texts[i]);
 	}
-	write_stacks(pprof, tree, &sample);
+	pack(&packed, &sample.base);
+	write_stacks(pprof, tree, &packed);
 }
 
 static Pprof__Quantity make_quantity(struct pprof *pprof, const char *name, const char *unit)
@@ -296,9 +339,12 @@ static void write_names(struct pprof *pprof)
 void export_pprof(struct output *out, const struct export *export)
 {
 	AUTO_VEC export_tree_list trees = export_find_trees(export);
-	struct pprof pprof = { .export = export, .out = out };
+	struct pprof pprof = { .export = export,
+			       .out = out,
+			       .sample = output_for_memory(),
+			       .field = output_for_memory() };
 
-	if (deflateInit2(&pprof.gzip, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW_BITS, MAX_MEM_LEVEL,
+	if (deflateInit2(&pprof.gzip, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW_BITS, GZIP_MEMORY_LEVEL,
 			 Z_DEFAULT_STRATEGY) != Z_OK)
 		xcheck(NULL);
 	relay_init(&pprof.relay, compress_chunk, &pprof);
@@ -321,4 +367,6 @@ void export_pprof(struct output *out, const struct export *export)
 	intern_deinit(&pprof.functions);
 	vec_deinit(&pprof.mappings);
 	intern_deinit(&pprof.channels);
+	output_deinit(&pprof.sample);
+	output_deinit(&pprof.field);
 }

@@ -1,6 +1,7 @@
 /* The page is its sources in web/ around one JSON document, which data.js describes. */
 #include <math.h>
 
+#include "util/base/workers.h"
 #include "util/profile/flame_slices.h"
 #include "util/view/flame/style.h"
 #include "util/view/json.h"
@@ -28,6 +29,21 @@ EMBED(flame_scripts,
       WEB_FILE("data.js") WEB_FILE("view.js") WEB_FILE("paint.js") WEB_FILE("graph.js")
 	      WEB_FILE("strip.js") WEB_FILE("table.js") WEB_FILE("page.js"));
 
+/* These are packed side by side, the costliest first. */
+enum part_kind {
+	PART_FUNCTIONS,
+	PART_INVERTED,
+	PART_UPRIGHT,
+	PART_KINDS,
+};
+
+struct part {
+	/* Not for the functions. Once the names are listed, its nodes have places in that list. */
+	struct flame_tree tree;
+	struct flame_cells cells;
+	struct output numbers;
+};
+
 /* One event's data at one level of detail. Level 0 has everything, and each next about half. */
 struct packer {
 	const struct flame_names *names;
@@ -35,8 +51,8 @@ struct packer {
 	struct flame_slices slices;
 	/* The names that the page gets, in its order. */
 	INTERN(u32) listed;
-	flame_cells cells;
-	struct output numbers;
+	u64 functions_left_out;
+	struct part parts[PART_KINDS];
 };
 
 static double level_min_share(u32 level)
@@ -44,62 +60,62 @@ static double level_min_share(u32 level)
 	return level ? ldexp(FIRST_MIN_SHARE, (int)level - 1) : 0;
 }
 
-static void put_number(struct packer *packer, u64 value)
+static void put_number(struct output *out, u64 value)
 {
 	for (; value >= DIGIT_BASE; value /= DIGIT_BASE)
-		output_char(&packer->numbers, (char)(MORE_DIGITS + value % DIGIT_BASE));
-	output_char(&packer->numbers, (char)(LAST_DIGIT + value));
+		output_char(out, (char)(MORE_DIGITS + value % DIGIT_BASE));
+	output_char(out, (char)(LAST_DIGIT + value));
 }
 
-static void put_cells(struct packer *packer)
+static void put_cells(struct part *part, u64 unit)
 {
 	u64 previous = 0;
 
-	put_number(packer, packer->cells.count);
-	vec_for_each(cell, &packer->cells) {
-		put_number(packer, cell->key - previous);
-		put_number(packer, cell->value / packer->slices.unit);
+	put_number(&part->numbers, part->cells.all.count);
+	vec_for_each(cell, &part->cells.all) {
+		put_number(&part->numbers, cell->key - previous);
+		put_number(&part->numbers, cell->value / unit);
 		previous = cell->key;
 	}
 }
 
-static void set_numbers(json_object *event, const char *key, struct packer *packer)
+static void prepare_part(void *context, size_t kind, size_t worker)
 {
-	json_set_string(event, key, output_string(&packer->numbers));
-	output_clear(&packer->numbers);
+	struct packer *packer = context;
+	u32 level = packer->level;
+
+	if (kind == PART_FUNCTIONS)
+		flame_slices_init(&packer->slices, packer->names,
+				  MIN(level ? level - 1 : 0, MAX_COARSENESS));
+	else
+		flame_tree_init(&packer->parts[kind].tree, packer->names,
+				&(struct flame_tree_options){
+					.inverted = kind == PART_INVERTED,
+					.thread_names = packer->names->side_count == 1,
+					.min_share = level_min_share(level) });
 }
 
-static void pack_tree(json_object *event, struct packer *packer, bool inverted)
+static void pack_tree(const struct flame_slices *slices, struct part *part)
 {
-	CLEANUP(flame_tree_deinit) struct flame_tree tree;
+	const struct flame_tree *tree = &part->tree;
+	CLEANUP(flame_groups_deinit) struct flame_groups ends = flame_group_nodes(slices, tree);
 
-	flame_tree_init(
-		&tree, packer->names,
-		&(struct flame_tree_options){ .inverted = inverted,
-					      .thread_names = packer->names->side_count == 1,
-					      .min_share = level_min_share(packer->level) });
-
-	CLEANUP(flame_groups_deinit)
-	struct flame_groups ends = flame_group_nodes(&packer->slices, &tree);
-
-	put_number(packer, tree.nodes.count);
-	for (u32 id = 0; id < tree.nodes.count; id++) {
-		put_number(packer, intern(&packer->listed, tree.nodes.items[id].name));
-		put_number(packer, tree.nodes.items[id].depth);
-		flame_slices_sum(&packer->slices, &ends, id, &packer->cells);
-		put_cells(packer);
+	put_number(&part->numbers, tree->nodes.count);
+	for (u32 id = 0; id < tree->nodes.count; id++) {
+		put_number(&part->numbers, tree->nodes.items[id].name);
+		put_number(&part->numbers, tree->nodes.items[id].depth);
+		flame_slices_sum(slices, &ends, id, &part->cells);
+		put_cells(part, slices->unit);
 	}
-	set_numbers(event, inverted ? "inverted" : "upright", packer);
 }
 
 /* Lists the functions that no tree has too, down to a far smaller share than the trees do. */
-static void pack_functions(json_object *event, struct packer *packer)
+static void pack_functions(struct packer *packer, struct part *part)
 {
-	struct flame_slices *slices = &packer->slices;
+	const struct flame_slices *slices = &packer->slices;
 	CLEANUP(flame_groups_deinit) struct flame_groups self = flame_group_self(slices);
 	CLEANUP(flame_groups_deinit) struct flame_groups total = flame_group_total(slices);
 	double all = 0;
-	u64 left_out = 0;
 
 	vec_for_each(piece, &slices->pieces)
 		all += (double)piece->period;
@@ -107,27 +123,59 @@ static void pack_functions(json_object *event, struct packer *packer)
 	double least = packer->level > 1 ? all * level_min_share(packer->level) / 16 : 0;
 
 	for (u32 name = 0; name < packer->names->all.count; name++) {
-		u64 period = flame_slices_sum(slices, &total, name, &packer->cells);
+		u64 period = flame_slices_sum(slices, &total, name, &part->cells);
 
 		if (!period)
 			continue;
 		if ((double)period < least && intern_find(&packer->listed, name) == NO_ID) {
-			left_out++;
+			packer->functions_left_out++;
 			continue;
 		}
-		put_number(packer, intern(&packer->listed, name));
-		put_cells(packer);
-		flame_slices_sum(slices, &self, name, &packer->cells);
-		put_cells(packer);
+		put_number(&part->numbers, intern(&packer->listed, name));
+		put_cells(part, slices->unit);
+		flame_slices_sum(slices, &self, name, &part->cells);
+		put_cells(part, slices->unit);
 	}
-	set_numbers(event, "functions", packer);
-	json_set_u64(event, "leftOut", left_out);
+}
+
+static void pack_part(void *context, size_t kind, size_t worker)
+{
+	struct packer *packer = context;
+	/* On this thread's stack, so that no cache line is shared. */
+	struct part part = packer->parts[kind];
+
+	part.numbers = output_for_memory();
+	if (kind == PART_FUNCTIONS)
+		pack_functions(packer, &part);
+	else
+		pack_tree(&packer->slices, &part);
+	flame_tree_deinit(&part.tree);
+	flame_cells_deinit(&part.cells);
+	packer->parts[kind].numbers = part.numbers;
+}
+
+static void pack_parts(json_object *event, struct packer *packer)
+{
+	static const char *const keys[] = { [PART_FUNCTIONS] = "functions",
+					    [PART_INVERTED] = "inverted",
+					    [PART_UPRIGHT] = "upright" };
+
+	for (size_t kind = PART_KINDS; kind--;)
+		vec_for_each(node, &packer->parts[kind].tree.nodes)
+			node->name = intern(&packer->listed, node->name);
+	workers_run(PART_KINDS, pack_part, packer);
+	for (size_t kind = PART_KINDS; kind--;) {
+		json_set_string(event, keys[kind], output_string(&packer->parts[kind].numbers));
+		output_deinit(&packer->parts[kind].numbers);
+	}
+	json_set_u64(event, "leftOut", packer->functions_left_out);
 }
 
 static void pack_names(json_object *event, struct packer *packer)
 {
 	json_object *texts = json_set(event, "texts", json_object_new_array());
 	json_object *objects = json_set(event, "objects", json_object_new_array());
+	CLEANUP(output_deinit) struct output origins = output_for_memory();
 	INTERN(const char *) seen = {};
 
 	vec_for_each(id, &packer->listed) {
@@ -137,9 +185,9 @@ static void pack_names(json_object *event, struct packer *packer)
 		if (object == json_object_array_length(objects))
 			json_append(objects, json_object_new_string(name->object));
 		json_append(texts, json_object_new_string(name->text));
-		put_number(packer, (u64)object * FLAME_KIND_COUNT + name->kind);
+		put_number(&origins, (u64)object * FLAME_KIND_COUNT + name->kind);
 	}
-	set_numbers(event, "origins", packer);
+	json_set_string(event, "origins", output_string(&origins));
 	intern_deinit(&seen);
 }
 
@@ -160,7 +208,7 @@ static void pack_slices(json_object *event, const struct flame_slices *slices)
 
 static json_object *pack_event(const struct flame_names *names, u32 level)
 {
-	struct packer packer = { names, level, .numbers = output_for_memory() };
+	struct packer packer = { .names = names, .level = level };
 	struct flame_side side = names->sides[names->side_count - 1];
 	json_object *event = xcheck(json_object_new_object());
 	AUTO_FREE char *idle =
@@ -171,16 +219,12 @@ static json_object *pack_event(const struct flame_names *names, u32 level)
 	json_set_u64(event, "samples", flame_channel(side)->total.samples);
 	json_set(event, "isTime",
 		 json_object_new_boolean(channel_counts_time(flame_channel(side))));
-	flame_slices_init(&packer.slices, names, MIN(level ? level - 1 : 0, MAX_COARSENESS));
+	workers_run(PART_KINDS, prepare_part, &packer);
 	pack_slices(event, &packer.slices);
-	pack_tree(event, &packer, false);
-	pack_tree(event, &packer, true);
-	pack_functions(event, &packer);
+	pack_parts(event, &packer);
 	pack_names(event, &packer);
 	flame_slices_deinit(&packer.slices);
 	intern_deinit(&packer.listed);
-	vec_deinit(&packer.cells);
-	output_deinit(&packer.numbers);
 	return event;
 }
 
