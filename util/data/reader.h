@@ -49,8 +49,8 @@ MUST_CHECK struct error *reader_next(struct reader *reader, const struct record 
 
 /*
  * For a caller that does so little with most records that decoding them in full, or passing them
- * between CPUs, would be most of its time. Those that the digester takes then come as DIGESTS
- * records. It may run on another thread until reader_stop. Set it before the first record.
+ * between CPUs, would be most of its time. Those that the digester takes then come as digests. It
+ * may run on another thread until reader_stop. Set it before the first record.
  */
 void reader_set_digester(struct reader *reader, const struct digester *digester);
 /* Gives up on the remaining records. */

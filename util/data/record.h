@@ -9,8 +9,6 @@
 #include "util/data/format.h"
 
 #define NO_CPU UINT32_MAX
-/* The type of a record that the reader makes up, and only for a caller with a digester. */
-#define RECORD_DIGESTS UINT32_MAX
 
 struct recorded_event;
 
@@ -163,7 +161,7 @@ struct deferred_record {
 	struct chain chain;
 };
 
-/* DIGESTS: a run of samples, in the form that the reader's digester gave them. */
+/* A run of samples, in the form that the reader's digester gave them. */
 struct digests_record {
 	const void *items;
 	size_t count;
@@ -192,6 +190,12 @@ struct record {
 		struct digests_record digests;
 	};
 };
+
+/* The reader makes these up for a caller with a digester. Only they have no bytes, and no type. */
+static inline bool record_has_digests(const struct record *record)
+{
+	return !record->bytes;
+}
 
 /* One of PERF_RECORD_MISC_KERNEL, _USER and so on. */
 static inline u32 record_cpumode(const struct record *record)

@@ -73,7 +73,7 @@ size_t sequence_digest(struct sequence *sequence, void *room, size_t size, struc
 	count = digester->digest(digester->context, order->entries.items + order->next, count,
 				 room);
 	order->next += count;
-	*record = (struct record){ .type = RECORD_DIGESTS, .digests = { room, count } };
+	*record = (struct record){ .digests = { room, count } };
 	return count * digester->item_size;
 }
 

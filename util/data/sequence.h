@@ -33,7 +33,7 @@ void sequence_deinit(struct sequence *sequence);
 /* The next record, until the next call. At the end, NULL: see sequence->queue.error. */
 const struct record *sequence_next(struct sequence *sequence);
 
-/* Makes a DIGESTS record of as many records as fit in `room`. Returns the bytes used, perhaps 0. */
+/* Makes a record of as many digests as fit in `room`. Returns the bytes used, perhaps 0. */
 size_t sequence_digest(struct sequence *sequence, void *room, size_t size, struct record *record);
 
 /* Takes the next record if it is a common sample, and decodes what lies before `extras`. */

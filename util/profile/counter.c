@@ -2,6 +2,9 @@
 
 #define BRANCH_FLAGS_MASK 0xfffff
 #define BLOCK_GROWTH 100
+#define CHAIN_FIELDS                                                                 \
+	(PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_STACK_USER | \
+	 PERF_SAMPLE_REGS_USER)
 
 struct sample_counter *counter_create(struct profile *profile)
 {
@@ -103,6 +106,9 @@ static NOINLINE void change_context(struct sample_counter *counter, const struct
 	counter->is_unwound = event_chain_source(event) == CHAINS_UNWOUND &&
 			      (counter->profile->options.detail & DETAIL_CHAIN ||
 			       !(event->attr.sample_type & PERF_SAMPLE_STACK_USER));
+	counter->reads_chain =
+		!event->in_sample.ip || (counter->profile->options.detail & DETAIL_CHAIN &&
+					 event->attr.sample_type & CHAIN_FIELDS);
 	counter->identity = thread->identity;
 	counter->context =
 		(struct context){ channels->of_event.items[event->index],
@@ -276,7 +282,7 @@ static ALWAYS_INLINE void add_sample(struct sample_counter *counter, struct thre
 	enter_context(counter, thread, detail, record);
 	if (detail & DETAIL_BRANCH) {
 		add_branches(counter, thread, &record->sample);
-	} else if (detail & DETAIL_CHAIN || !record->event->in_sample.ip) {
+	} else if (counter->reads_chain) {
 		add_from_chain(counter, thread, record);
 	} else {
 		count_unwound(counter, record->sample.chain, record->sample.ip);

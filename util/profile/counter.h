@@ -24,6 +24,8 @@ struct sample_counter {
 	u32 root;
 	struct weight *total;
 	bool is_unwound;
+	/* The stack or the sampled address must be taken from a chain. */
+	bool reads_chain;
 	u32 block;
 	/* The samples so far, and how many there will be at the end of the block. */
 	u64 block_progress;

@@ -192,7 +192,7 @@ static void take_record(struct sched *sched, const struct record *record)
 	bool is_map = record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2;
 
 	sched->step.record = NULL;
-	if (record->type == RECORD_DIGESTS) {
+	if (record_has_digests(record)) {
 		sched->next = record->digests.items;
 		sched->end = sched->next + record->digests.count;
 	} else if (record->type == PERF_RECORD_SAMPLE) {

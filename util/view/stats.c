@@ -1,5 +1,8 @@
 #include "util/view/stats.h"
 
+#include "util/data/decode.h"
+#include "util/data/order.h"
+
 void record_stats_add(struct record_stats *stats, const struct record *record)
 {
 	stats->total++;
@@ -57,14 +60,49 @@ void record_stats_deinit(struct record_stats *stats)
 	vec_deinit(&stats->by_event);
 }
 
+/* All that counts of a sample is that it is whole, and the index of its event. */
+static size_t digest_samples(const void *context, const struct order_entry *entries, size_t count,
+			     void *items)
+{
+	u64 *events = items;
+	size_t done = 0;
+
+	for (struct record sample;
+	     done < count &&
+	     decode_common_sample(entries[done].bytes, entries[done].event, &sample);
+	     done++)
+		events[done] = sample.event->index;
+	return done;
+}
+
+static void add_digests(struct record_stats *stats, struct digests_record digests)
+{
+	const u64 *events = digests.items;
+
+	stats->total += digests.count;
+	stats->by_type[PERF_RECORD_SAMPLE] += digests.count;
+	for (size_t i = 0, end; i < digests.count; i = end) {
+		for (end = i + 1; end < digests.count && events[end] == events[i];)
+			end++;
+		vec_at_grown(&stats->by_event, events[i])->samples += end - i;
+	}
+}
+
 struct error *stats_print(struct output *out, struct reader *reader)
 {
 	CLEANUP(record_stats_deinit) struct record_stats stats = {};
 
-	for (const struct record *record;; record_stats_add(&stats, record)) {
+	reader_set_digester(reader, &(struct digester){ digest_samples, NULL, sizeof(u64) });
+	for (;;) {
+		const struct record *record;
+
 		TRY(reader_next(reader, &record));
 		if (!record)
 			break;
+		if (record_has_digests(record))
+			add_digests(&stats, record->digests);
+		else
+			record_stats_add(&stats, record);
 	}
 	record_stats_print(out, &stats, reader_recording(reader));
 	return NULL;

@@ -48,6 +48,8 @@ struct thread_tables {
 	INTERN(struct stack_row) stacks;
 	VEC(struct sample_row) samples;
 	u64 end_ns;
+	/* In the timeline: the first that is not before the current stack. */
+	size_t moment;
 };
 
 /* Prints `"name":[...],` by running `print` with `row` at each index. */
@@ -62,8 +64,22 @@ struct thread_tables {
 		output_str(out, "],\n");                     \
 	} while (0)
 
-#define PRINT_CONSTANT(out, name, count, value) \
-	PRINT_COLUMN(out, name, count, output_str(out, value))
+/* For a value and its comma, of at most 8 bytes together. */
+static ALWAYS_INLINE void repeat_value(struct output *out, const char *value, size_t count)
+{
+	char word[sizeof(u64)] = {};
+	size_t length = strlen(value);
+	char *at = output_reserve(out, count * length + sizeof(word));
+
+	memcpy(word, value, length);
+	for (size_t row = 0; row < count; row++, at += length)
+		memcpy(at, word, sizeof(word));
+	out->at = at - (count > 0);
+}
+
+#define PRINT_CONSTANT(out, name, count, value)                                  \
+	(output_str(out, "\"" name "\":["), repeat_value(out, value ",", count), \
+	 output_str(out, "],\n"))
 
 static void print_index(struct output *out, u32 index)
 {
@@ -83,12 +99,6 @@ static const struct flame_name *function_at(const struct thread_tables *tables, 
 	return &tables->known->names.all.items[tables->functions.items[index]];
 }
 
-/* The first moment of a node, or else of a later one. */
-static size_t find_moment(const struct timeline *timeline, u32 node)
-{
-	return FIRST_NOT(i, timeline->moments.count, timeline->moments.items[i].stack < node);
-}
-
 /* Without a timeline, stacks follow each other at a millisecond for each sample. */
 static void add_samples(struct thread_tables *tables, const struct timeline *timeline,
 			const struct export_stack *stack, u32 row)
@@ -100,10 +110,15 @@ static void add_samples(struct thread_tables *tables, const struct timeline *tim
 		vec_push(&tables->samples, { row, tables->end_ns, stack->weight.period });
 		tables->end_ns += stack->weight.samples * NSEC_PER_MSEC;
 	}
-	for (size_t i = find_moment(timeline, node);
-	     i < timeline->moments.count && moments[i].stack == node; i++)
-		vec_push(&tables->samples, { row, moments[i].bucket * timeline_bucket_ns(timeline),
-					     moments[i].period });
+	for (; tables->moment < timeline->moments.count && moments[tables->moment].stack <= node;
+	     tables->moment++) {
+		const struct moment *moment = &moments[tables->moment];
+
+		if (moment->stack == node)
+			vec_push(&tables->samples,
+				 { row, moment->bucket * timeline_bucket_ns(timeline),
+				   moment->period });
+	}
 }
 
 /* Sorts the samples by time, and spreads those of each bucket over it by weight. */
@@ -139,6 +154,8 @@ static void fill_tables(struct thread_tables *tables, const struct export *expor
 	const struct timeline *timeline = &export->profile->timeline;
 	AUTO_VEC VEC(u32) rows = {};
 
+	tables->moment = FIRST_NOT(i, timeline->moments.count,
+				   timeline->moments.items[i].stack < tree->root);
 	for (struct export_stack stack = {}; export_next_stack(export, tree->root, &stack);) {
 		u32 row = stack.shared ? *vec_at_grown(&rows, stack.shared - 1) : NO_ID;
 

@@ -11,7 +11,7 @@
 #define CHUNK_SIZE (256 << 10)
 #define GZIP_WINDOW_BITS (MAX_WBITS + 16)
 /* zlib goes through all its hash table for each 32 KB, so a small one is quicker. */
-#define GZIP_MEMORY_LEVEL 6
+#define GZIP_MEMORY_LEVEL 7
 /* In a protocol buffer, a field that has a length starts with this and its number. */
 #define LENGTH_DELIMITED 2
 /* Files are given addresses this far apart, at which their offset 0 is mapped. */
@@ -347,6 +347,8 @@ void export_pprof(struct output *out, const struct export *export)
 	if (deflateInit2(&pprof.gzip, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW_BITS, GZIP_MEMORY_LEVEL,
 			 Z_DEFAULT_STRATEGY) != Z_OK)
 		xcheck(NULL);
+	/* As its quickest level, but with one try at a match in place of four. */
+	deflateTune(&pprof.gzip, 4, 4, 8, 1);
 	relay_init(&pprof.relay, compress_chunk, &pprof);
 	find_text(&pprof, "");
 	for (u32 id = 0; id < export->profile->channels.all.count; id++)
