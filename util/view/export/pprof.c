@@ -1,6 +1,6 @@
 /*
- * pprof's gzipped protocol buffer. Messages that follow each other read as one, with their lists
- * joined, so each sample and location is written as a Profile of its own and none is kept.
+ * pprof's gzipped protocol buffer. The entries of a message's lists may come in any order, so each
+ * sample and location is written as it is met, and none is kept.
  */
 #include <zlib.h>
 
@@ -8,7 +8,7 @@
 #include "util/view/export/export.h"
 #include "util/view/export/pprof.pb-c.h"
 
-#define CHUNK_SIZE (256 << 10)
+#define CHUNK_SIZE (64 << 10)
 #define GZIP_WINDOW_BITS (MAX_WBITS + 16)
 /* zlib goes through all its hash table for each 32 KB, so a small one is quicker. */
 #define GZIP_MEMORY_LEVEL 7
@@ -16,6 +16,21 @@
 #define LENGTH_DELIMITED 2
 /* Files are given addresses this far apart, at which their offset 0 is mapped. */
 #define FILE_SPACING_BITS 36
+
+/* Field numbers, as in pprof.proto. */
+enum profile_list {
+	QUANTITIES = 1,
+	SAMPLES,
+	MAPPINGS,
+	LOCATIONS,
+	FUNCTIONS,
+	TEXTS,
+};
+
+enum sample_list {
+	SAMPLE_LOCATION_IDS = 1,
+	SAMPLE_VALUES,
+};
 
 /* A function's frame, and the innermost of those that were inlined there. */
 struct location_key {
@@ -41,9 +56,12 @@ struct pprof {
 	VEC(Pprof__Mapping) mappings;
 	/* The channels that are written. Each has two values: its samples and its period. */
 	INTERN(u32) channels;
-	/* The sample that is being written, and one of its fields. */
-	struct output sample;
+	/* The entry of a list that is being written, and one of a sample's fields. */
+	struct output entry;
 	struct output field;
+	/* Room for the lines of a location. */
+	VEC(Pprof__Line) lines;
+	VEC(Pprof__Line *) listed_lines;
 };
 
 static void compress_bytes(struct pprof *pprof, const char *bytes, size_t size, int flush)
@@ -72,27 +90,28 @@ static void pack(struct output *out, const ProtobufCMessage *message)
 	out->at = room + protobuf_c_message_pack(message, (u8 *)room);
 }
 
-static void pass_if_full(struct pprof *pprof)
+/* Appends a field, and empties `bytes`. */
+static void put_field(struct output *out, u8 number, struct output *bytes)
 {
+	output_char(out, (char)(number << 3 | LENGTH_DELIMITED));
+	output_varint(out, output_size(bytes));
+	output_bytes(out, bytes->start, output_size(bytes));
+	output_clear(bytes);
+}
+
+/* Writes pprof->entry as one more in a list of the Profile. */
+static void end_entry(struct pprof *pprof, enum profile_list list)
+{
+	put_field(&pprof->relay.filling, (u8)list, &pprof->entry);
 	if (output_size(&pprof->relay.filling) >= CHUNK_SIZE)
 		relay_pass(&pprof->relay);
 }
 
-static void write_part(struct pprof *pprof, const Pprof__Profile *part)
+static void write_entry(struct pprof *pprof, enum profile_list list, const ProtobufCMessage *entry)
 {
-	pack(&pprof->relay.filling, &part->base);
-	pass_if_full(pprof);
+	pack(&pprof->entry, entry);
+	end_entry(pprof, list);
 }
-
-/* Writes a Profile that has only one entry of one list. */
-#define WRITE_ENTRY(pprof, list, entry)                      \
-	do {                                                 \
-		Pprof__Profile part_ = PPROF__PROFILE__INIT; \
-		typeof(*part_.list) entry_ = (entry);        \
-		part_.list = &entry_;                        \
-		part_.n_##list = 1;                          \
-		write_part(pprof, &part_);                   \
-	} while (0)
 
 static u32 find_text(struct pprof *pprof, const char *text)
 {
@@ -147,30 +166,19 @@ static u64 find_location(struct pprof *pprof, const u32 *ids, size_t count)
 	location.id = intern(&pprof->locations, { ids[0], ids[count - 1] }) + 1;
 	if (location.id <= known)
 		return location.id;
-
-	AUTO_FREE Pprof__Line *lines = xcalloc(count, sizeof(*lines));
-	AUTO_VEC VEC(Pprof__Line *) listed = {};
-
+	vec_reserve(&pprof->lines, count);
+	vec_reserve(&pprof->listed_lines, count);
+	location.lines = pprof->listed_lines.items;
 	for (size_t i = count; i-- && frames[ids[i]].name;) {
-		pprof__line__init(&lines[i]);
-		lines[i].function_id = find_function(pprof, &frames[ids[i]]);
-		lines[i].number = frames[ids[i]].line;
-		vec_push(&listed, &lines[i]);
-	}
-	location.lines = listed.items;
-	location.n_lines = listed.count;
-	place_location(pprof, &location, &frames[ids[0]]);
-	WRITE_ENTRY(pprof, locations, &location);
-	return location.id;
-}
+		Pprof__Line *line = location.lines[location.n_lines++] = &pprof->lines.items[i];
 
-/* Appends a field, and empties `bytes`. */
-static void put_field(struct output *out, u8 number, struct output *bytes)
-{
-	output_char(out, (char)(number << 3 | LENGTH_DELIMITED));
-	output_varint(out, output_size(bytes));
-	output_bytes(out, bytes->start, output_size(bytes));
-	output_clear(bytes);
+		pprof__line__init(line);
+		line->function_id = find_function(pprof, &frames[ids[i]]);
+		line->number = frames[ids[i]].line;
+	}
+	place_location(pprof, &location, &frames[ids[0]]);
+	write_entry(pprof, LOCATIONS, &location.base);
+	return location.id;
 }
 
 /*
@@ -180,21 +188,14 @@ static void put_field(struct output *out, u8 number, struct output *bytes)
 static void write_sample(struct pprof *pprof, size_t column, struct weight weight,
 			 const struct output *labels)
 {
-	enum {
-		SAMPLE_LOCATION_IDS = 1,
-		SAMPLE_VALUES = 2,
-		PROFILE_SAMPLES = 2
-	};
-
-	put_field(&pprof->sample, SAMPLE_LOCATION_IDS, &pprof->field);
+	put_field(&pprof->entry, SAMPLE_LOCATION_IDS, &pprof->field);
 	for (size_t i = 0; i < pprof->channels.count; i++) {
 		output_varint(&pprof->field, i == column ? weight.samples : 0);
 		output_varint(&pprof->field, i == column ? weight.period : 0);
 	}
-	put_field(&pprof->sample, SAMPLE_VALUES, &pprof->field);
-	output_bytes(&pprof->sample, labels->start, output_size(labels));
-	put_field(&pprof->relay.filling, PROFILE_SAMPLES, &pprof->sample);
-	pass_if_full(pprof);
+	put_field(&pprof->entry, SAMPLE_VALUES, &pprof->field);
+	output_bytes(&pprof->entry, labels->start, output_size(labels));
+	end_entry(pprof, SAMPLES);
 }
 
 static void write_stacks(struct pprof *pprof, const struct export_tree *tree,
@@ -279,7 +280,7 @@ static void write_summary(struct pprof *pprof, Pprof__Quantity *quantity, struct
 	part.period_quantity = quantity;
 	part.period = (s64)(total.period / (total.samples ?: 1));
 	part.default_quantity_text = quantity->name_text;
-	write_part(pprof, &part);
+	pack(&pprof->relay.filling, &part.base);
 }
 
 /* A lone clock gets the names that servers know a CPU profile by. */
@@ -298,8 +299,8 @@ static void write_quantities(struct pprof *pprof)
 			make_quantity(pprof, alone && is_cpu ? "cpu" : channel->name,
 				      is_time ? "nanoseconds" : "count");
 
-		WRITE_ENTRY(pprof, quantities, &samples);
-		WRITE_ENTRY(pprof, quantities, &period);
+		write_entry(pprof, QUANTITIES, &samples.base);
+		write_entry(pprof, QUANTITIES, &period.base);
 		if (id == pprof->channels.items)
 			write_summary(pprof, &period, channel->total);
 	}
@@ -318,7 +319,7 @@ static void write_mappings(struct pprof *pprof, bool files)
 		mapping->path_text = find_text(pprof, object->long_name);
 		mapping->build_id_text =
 			find_text(pprof, build_id_format(&object->spec.build_id, build_id));
-		WRITE_ENTRY(pprof, mappings, mapping);
+		write_entry(pprof, MAPPINGS, &mapping->base);
 	}
 }
 
@@ -330,10 +331,12 @@ static void write_names(struct pprof *pprof)
 		function.id++;
 		function.name_text = key->name;
 		function.file_text = key->file;
-		WRITE_ENTRY(pprof, functions, &function);
+		write_entry(pprof, FUNCTIONS, &function.base);
 	}
-	vec_for_each(text, &pprof->texts.all)
-		WRITE_ENTRY(pprof, texts, (char *)text->text);
+	vec_for_each(text, &pprof->texts.all) {
+		output_bytes(&pprof->entry, text->text, text->length);
+		end_entry(pprof, TEXTS);
+	}
 }
 
 void export_pprof(struct output *out, const struct export *export)
@@ -341,7 +344,7 @@ void export_pprof(struct output *out, const struct export *export)
 	AUTO_VEC export_tree_list trees = export_find_trees(export);
 	struct pprof pprof = { .export = export,
 			       .out = out,
-			       .sample = output_for_memory(),
+			       .entry = output_for_memory(),
 			       .field = output_for_memory() };
 
 	if (deflateInit2(&pprof.gzip, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW_BITS, GZIP_MEMORY_LEVEL,
@@ -369,6 +372,8 @@ void export_pprof(struct output *out, const struct export *export)
 	intern_deinit(&pprof.functions);
 	vec_deinit(&pprof.mappings);
 	intern_deinit(&pprof.channels);
-	output_deinit(&pprof.sample);
+	output_deinit(&pprof.entry);
 	output_deinit(&pprof.field);
+	vec_deinit(&pprof.lines);
+	vec_deinit(&pprof.listed_lines);
 }
