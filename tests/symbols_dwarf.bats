@@ -91,6 +91,34 @@ check_against_llvm() {
 @test "GCC's DWARF gives qualified inline frames and their lines" { check_compiler g++; }
 @test "Clang's does too, without .debug_aranges" { check_compiler clang++; }
 
+@test "a unit that .debug_aranges leaves out is found among those that it has" {
+	need_program clang++
+	write_nest
+	echo 'int before(void) { return 1; }' >before.c
+	echo 'int after(void) { return 2; }' >after.c
+	gcc -g -c before.c after.c
+	clang++ -g -O2 -c nest.cc
+	g++ -Wl,--build-id -o nest before.o nest.o after.o
+	sample_stacks "$PWD/nest" "$(offset nest before)" "$(offset nest spot)" "$(offset nest after)"
+	assert_equal "$(frames)" "before before.c:1"$'\n'"$NEST"$'\n'"after after.c:1"
+}
+
+@test "an event has lines after another has had only inline frames" {
+	sample_nest g++ -g -gz
+	spot=$(offset nest spot)
+	mkdata <<-END
+		event cpu-clock sample=identifier,ip,tid,time,callchain
+		event cycles sample=identifier,ip,tid,time,callchain
+		default pid=10
+		mmap2 start=0 size=0x10000000 path=$PWD/nest
+		sample event=cpu-clock ip=$spot chain=user,$spot
+		sample event=cycles ip=$spot chain=user,$spot
+	END
+	run -0 "$PERF" script -F sw:ip,sym -F hw:ip,sym,srcline
+	assert_equal "$(grep -c 'geo::hidden' <<<"$output")" 2
+	assert_equal "$(grep -o 'nest.cc:[0-9]*' <<<"$output")" "$(grep -o 'nest.cc:.*' <<<"$NEST")"
+}
+
 @test "link-time optimisation keeps the names" {
 	sample_nest g++ -g -flto
 	assert_nest
@@ -188,7 +216,7 @@ check_against_llvm() {
 }
 
 @test "damaged DWARF leaves the symbols" {
-	for section in info abbrev line str line_str rnglists; do
+	for section in info abbrev aranges line str line_str rnglists; do
 		for damage in 'head -c 40' 'tr \0\1 \377\200' 'tr \2-\7 \0'; do
 			[[ -e whole ]] || { sample_nest g++ -g && cp nest whole; }
 			objcopy --dump-section ".debug_$section=bytes" whole

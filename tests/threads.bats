@@ -40,7 +40,7 @@ same_on_one_cpu() {
 		}
 	}' | mkdata
 	same_on_one_cpu report "report --sort tid,srcline -g none" script "flamegraph -o -" \
-		"export --format "{folded,pprof}
+		"export --format "{folded,pprof,firefox}
 }
 
 @test "the scheduler's views are the same on one CPU as on all" {
@@ -62,4 +62,8 @@ same_on_one_cpu() {
 		}'
 	} | mkdata
 	same_on_one_cpu "sched "{latency,why,map,"timehist -Sw",script}
+
+	echo "a reader that has gone stops the second thread too"
+	run -0 --separate-stderr bash -c "trap '' PIPE; '$PERF' sched timehist | head -n 1"
+	assert_lacks "$stderr" Sanitizer
 }

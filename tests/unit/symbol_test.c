@@ -1,7 +1,10 @@
 /* Symbol tables against a search of every symbol, names, and loading from several threads. */
+#include <fcntl.h>
+
 #include "tests/unit/unit.h"
 #include "util/base/workers.h"
 #include "util/symbol/demangle.h"
+#include "util/symbol/kallsyms_copy.h"
 #include "util/symbol/load_queue.h"
 #include "util/symbol/object.h"
 #include "util/symbol/symbol_table.h"
@@ -215,6 +218,48 @@ static void each_job_runs_once_whoever_needs_it(void **state)
 		assert_int_equal(race.jobs[i].runs, 1);
 }
 
+static const char *name_at(struct symbol_table *table, u64 addr)
+{
+	const struct symbol *symbol = symbol_table_find(table, addr);
+
+	return symbol ? symbol_table_name(table, symbol, true) : "none";
+}
+
+static void a_copy_of_kallsyms_keeps_aliases_and_modules(void **state)
+{
+	CLEANUP(source_deinit) struct symbol_source kernel = {};
+	CLEANUP(source_deinit) struct symbol_source copy = {};
+	CLEANUP(symbol_table_deinit) struct symbol_table module = {};
+	char folder[] = "/tmp/perf-test-XXXXXX";
+
+	assert_int_equal(setenv("XDG_CACHE_HOME", mkdtemp(folder), true), 0);
+	symbol_table_add(&kernel.table, (struct symbol){ 0x1000, 0x10, .name = "__first" });
+	symbol_table_add(&kernel.table, (struct symbol){ 0x1000, 0x10, .name = "first" });
+	symbol_table_add(&kernel.table, (struct symbol){ 0x2000, 0x10, .name = "second" });
+	symbol_table_index(&kernel.table, INNERMOST_WINS);
+	symbol_table_add(source_module_table(&kernel, "ext4"),
+			 (struct symbol){ 0x8000, 8, .name = "one" });
+	symbol_table_add(source_module_table(&kernel, "kvm_amd"),
+			 (struct symbol){ 0x9020, 8, .name = "other" });
+	kallsyms_copy_write(&kernel, "now");
+
+	assert_false(kallsyms_copy_read(&copy, "later"));
+	assert_true(kallsyms_copy_read(&copy, "now"));
+	assert_string_equal(name_at(&copy.table, 0x100f), "first");
+	assert_string_equal(name_at(&copy.table, 0x1010), "none");
+	assert_string_equal(name_at(&copy.table, 0x2000), "second");
+	assert_int_equal(copy.modules.count, 2);
+	symbol_table_add_moved(&module, source_module_table(&copy, "kvm_amd"), (u64)-0x9000);
+	symbol_table_index(&module, INNERMOST_WINS);
+	assert_string_equal(name_at(&module, 0x20), "other");
+
+	AUTO_CLOSE int top = open(folder, O_PATH | O_CLOEXEC);
+
+	assert_int_equal(unlinkat(top, "perf/kallsyms", 0), 0);
+	assert_int_equal(unlinkat(top, "perf", AT_REMOVEDIR), 0);
+	assert_int_equal(rmdir(folder), 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -224,6 +269,7 @@ int main(void)
 		cmocka_unit_test(template_arguments_collapse),
 		cmocka_unit_test(objects_have_short_names_and_one_id_for_each_spec),
 		cmocka_unit_test(each_job_runs_once_whoever_needs_it),
+		cmocka_unit_test(a_copy_of_kallsyms_keeps_aliases_and_modules),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
