@@ -156,6 +156,9 @@ end'
 	kernel_stack
 	assert_equal "$(ips -G --kallsyms kallsyms -S work)" ffff000000001208
 	assert_equal "$(ips -G --kallsyms kallsyms -S enter)" ""
+	assert_equal "$(ips -G --kallsyms kallsyms -S 0xffff000000001208)" ffff000000001208
+	assert_equal "$(ips -G --kallsyms kallsyms -S 'enter, 0XFFFF000000001200')" ffff000000001208
+	assert_equal "$(ips -G --kallsyms kallsyms -S 0xffff000000001204)" ""
 	run -1 "$PERF" script -C 0
 	assert_contains "$output" --sample-cpu
 }

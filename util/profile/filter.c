@@ -204,6 +204,12 @@ bool filter_keeps_task(const struct filter *filter, const struct identity *ident
 	       keeps_name(&filter->comms, identity->comm);
 }
 
+bool filter_keeps_object(const struct filter *filter, const struct object *object)
+{
+	return keeps_name(&filter->dsos, object ? object->short_name : NULL) ||
+	       (object && keeps_name(&filter->dsos, object->long_name));
+}
+
 bool filter_keeps_code(const struct filter *filter, const struct object *object,
 		       const char *symbol_name)
 {
@@ -211,6 +217,5 @@ bool filter_keeps_code(const struct filter *filter, const struct object *object,
 		return true;
 	return keeps_name(&filter->symbols, symbol_name) &&
 	       (!filter->symbol_part || strstr(symbol_name ?: "", filter->symbol_part)) &&
-	       (keeps_name(&filter->dsos, object ? object->short_name : NULL) ||
-		(object && keeps_name(&filter->dsos, object->long_name)));
+	       filter_keeps_object(filter, object);
 }

@@ -61,6 +61,8 @@ bool filter_next_part(const struct filter *filter, u64 end_ns, struct kept_part 
 u64 filter_kept_ns(const struct filter *filter, u64 start_ns, u64 end_ns, u32 cpu);
 /* By name, pid and tid. */
 bool filter_keeps_task(const struct filter *filter, const struct identity *identity);
+/* `object` may be NULL. */
+bool filter_keeps_object(const struct filter *filter, const struct object *object);
 
 static inline bool filter_chooses_code(const struct filter *filter)
 {

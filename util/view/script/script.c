@@ -15,6 +15,8 @@ struct script {
 	struct session *session;
 	const struct filter *filter;
 	const struct script_options *options;
+	/* Those among the symbols of -S. */
+	VEC(u64) addresses;
 	/* By the event's index. */
 	VEC(struct event_layout) layouts;
 	struct trace_printers traces;
@@ -31,6 +33,7 @@ struct script {
 static void script_deinit(struct script *script)
 {
 	vec_deinit(&script->layouts);
+	vec_deinit(&script->addresses);
 	trace_printers_deinit(&script->traces);
 	frame_printer_deinit(&script->line.frames);
 	chains_deinit(&script->line.chains);
@@ -85,16 +88,18 @@ static ALWAYS_INLINE bool keeps_thread(const struct filter *filter, const struct
 	       filter_keeps_task(filter, &line->tasks->identities.items[line->thread->identity]);
 }
 
-static ALWAYS_INLINE bool keeps_code(const struct filter *filter, const struct script_line *line)
+static NOINLINE bool keeps_code(const struct script *script)
 {
-	if (LIKELY(!filter->dsos.count && !filter->symbols.count))
-		return true;
-
-	const struct map *map = line_sample_map(line);
+	const struct map *map = line_sample_map(&script->line);
+	const struct object *object = map ? map->object : NULL;
+	u64 ip = script->line.record->sample.ip;
 	const struct symbol *symbol =
-		filter->symbols.count ? map_find_symbol(map, line->record->sample.ip) : NULL;
+		script->filter->symbols.count ? map_find_symbol(map, ip) : NULL;
 
-	return filter_keeps_code(filter, map ? map->object : NULL,
+	vec_for_each(address, &script->addresses)
+		if (*address == ip || (map && symbol && *address == symbol->start + map->bias))
+			return filter_keeps_object(script->filter, object);
+	return filter_keeps_code(script->filter, object,
 				 map && symbol ? object_symbol_name(map->object, symbol) : NULL);
 }
 
@@ -103,7 +108,8 @@ static ALWAYS_INLINE bool keeps_sample(const struct script *script)
 	const struct script_line *line = &script->line;
 
 	return line->layout->fields && filter_keeps_moment(script->filter, &line->id) &&
-	       keeps_thread(script->filter, line) && keeps_code(script->filter, line);
+	       keeps_thread(script->filter, line) &&
+	       (LIKELY(!filter_chooses_code(script->filter)) || keeps_code(script));
 }
 
 static bool is_named(const struct recorded_event *event, const char *name)
@@ -296,6 +302,16 @@ static struct error *check_switch(const struct recording *recording, const char 
 			   *suggestion ? suggestion : "; see 'perf evlist'");
 }
 
+static struct error *find_addresses(struct script *script)
+{
+	vec_for_each(name, &script->filter->symbols)
+		if (!strncasecmp(*name, "0x", strlen("0x")))
+			TRY(error_context(
+				parse_u64(*name, UINT64_MAX, vec_push(&script->addresses, 0)),
+				"-S"));
+	return NULL;
+}
+
 struct error *script_print(struct output *out, struct session *session, const struct filter *filter,
 			   const struct script_options *options)
 {
@@ -319,6 +335,7 @@ struct error *script_print(struct output *out, struct session *session, const st
 	reader_flush_before_waiting(session->reader, out);
 	TRY(check_switch(session->recording, "--switch-on", options->switch_on));
 	TRY(check_switch(session->recording, "--switch-off", options->switch_off));
+	TRY(find_addresses(&script));
 	TRY(add_new_layouts(&script));
 
 	struct error *error = print_records(&script);
