@@ -126,6 +126,7 @@ void stacks_replace_frames(struct stacks *stacks, struct frame_runs runs)
 
 		if (!node->length)
 			continue;
+		node->first_frame = runs.frames.items[runs.of_old_frame[node->first_frame].start];
 		for (u32 i = 0; i < node->length; i++) {
 			struct frame_run run =
 				runs.of_old_frame[stacks->frames.items[node->start + i]];
@@ -136,7 +137,6 @@ void stacks_replace_frames(struct stacks *stacks, struct frame_runs runs)
 		xcheck(replaced.count <= UINT32_MAX ? stacks : NULL);
 		node->start = (u32)start;
 		node->length = (u32)(replaced.count - start);
-		node->first_frame = replaced.items[start];
 	}
 	vec_deinit(&stacks->frames);
 	stacks->frames = replaced;

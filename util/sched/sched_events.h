@@ -79,15 +79,15 @@ void sched_events_deinit(struct sched_events *events);
 /* The error for a recording that follows single tasks and not whole CPUs. */
 NEW_ERROR struct error *sched_events_per_task_error(const struct recording *recording);
 
-const struct task_state *sched_events_learn_state(struct sched_events *events, struct raw_data raw,
-						  u64 value);
+const struct task_state *sched_events_learn_state(struct sched_events *events,
+						  struct raw_data fields, u64 value);
 
 /* The state in which a switch's task leaves, given its prev_state. It lasts until the next call. */
 static inline const struct task_state *sched_events_state(struct sched_events *events,
-							  struct raw_data raw, u64 value)
+							  struct raw_data fields, u64 value)
 {
 	vec_for_each(state, &events->states)
 		if (state->value == value)
 			return state;
-	return sched_events_learn_state(events, raw, value);
+	return sched_events_learn_state(events, fields, value);
 }

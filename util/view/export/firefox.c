@@ -64,14 +64,14 @@ struct thread_tables {
 		output_str(out, "],\n");                     \
 	} while (0)
 
-/* For a value and its comma, of at most 8 bytes together. */
+/* For a value and its comma, of at most 7 bytes together. */
 static ALWAYS_INLINE void repeat_value(struct output *out, const char *value, size_t count)
 {
 	char word[sizeof(u64)] = {};
 	size_t length = strlen(value);
 	char *at = output_reserve(out, count * length + sizeof(word));
 
-	memcpy(word, value, length);
+	memcpy(word, value, length + 1);
 	for (size_t row = 0; row < count; row++, at += length)
 		memcpy(at, word, sizeof(word));
 	out->at = at - (count > 0);
