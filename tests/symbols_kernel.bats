@@ -116,6 +116,14 @@ find_schedule() {
 	assert_names '[unknown]'
 }
 
+@test "the anchor of --kallsyms may be an absolute symbol" {
+	write_kallsyms
+	sed -i 's/ T _text$/ A _text/' kallsyms
+	grep -q ' A _text' kallsyms
+	sample_kernel "$(kernel_id "$SOME_ID")" 0x100 0x200
+	assert_names first,second --kallsyms kallsyms
+}
+
 @test "kallsyms is found in Linux perf's cache" {
 	write_kallsyms
 	install -D kallsyms "$HOME/.debug/.build-id/${SOME_ID:0:2}/${SOME_ID:2}/kallsyms"
@@ -191,13 +199,17 @@ sample_vdso() {
 	sample_kernel "feature osrelease $(uname -r)" "$distance"
 	assert_names schedule
 	assert_equal "$(stat -c %a "$copy" "${copy%/*}" | xargs)" "600 700"
-	LC_ALL=C sed -i 's/\x00schedule\x00/\x00borrowed\x00/' "$copy"
-	assert_names borrowed
 	cp "$copy" whole
-	LC_ALL=C sed -i '1s/-/+/' "$copy"
+	ln "$copy" first
 	assert_names schedule
+	[[ $copy -ef first ]] || fail "a sound copy was replaced"
 
-	echo "a cut copy is replaced"
+	echo "one of another boot, or a damaged or cut one, is replaced"
+	for change in '1s/-/+/' 's/\x00schedule\x00/\x00borrowed\x00/'; do
+		LC_ALL=C sed "$change" whole >"$copy"
+		assert_names schedule
+		cmp -n 60 "$copy" whole
+	done
 	for size in 0 100 $(($(stat -c %s whole) - 1)); do
 		head -c "$size" whole >"$copy"
 		assert_names schedule

@@ -251,13 +251,14 @@ struct switching {
 static bool switch_counter(void *context, const struct counter *counter)
 {
 	const struct switching *switching = context;
-	const struct perf_event_attr *attr = &switching->events[counter->event].attr;
+	const struct event *event = &switching->events[counter->event];
+	const struct perf_event_attr *attr = &event->attr;
 
 	if (!attr->disabled || counter->event < switching->first_event)
 		return false;
 	if (!switching->on)
 		counter_disable(counter);
-	else if (!attr->enable_on_exec)
+	else if (!attr->enable_on_exec && !event->starts_running)
 		counter_enable(counter);
 	return false;
 }
@@ -283,6 +284,10 @@ struct error *capture_start(struct capture *capture)
 	const struct capture_options *options = capture->options;
 	bool is_late = options->control.starts_disabled;
 
+	/* Events that were opened running have been writing since their rings were mapped. */
+	vec_for_each(ring, &capture->rings.all)
+		if (ring->use != RING_TRACKER)
+			ring_discard(ring);
 	capture_enable(capture, true);
 	capture->waits.enabled_ns = clock_ns(capture->waits.clock);
 	capture->waits.start_ns = is_late ? UINT64_MAX : capture->waits.enabled_ns;

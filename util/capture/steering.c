@@ -62,6 +62,8 @@ static bool turn_stretch(struct capture *capture, const struct control_command *
 		capture->stretch = STRETCH_OVER;
 		steering_note(capture, NOTE_END, notes);
 		capture_disable(capture);
+		if (counters_await_forks(&capture->counters))
+			capture_disable(capture);
 	}
 	return true;
 }

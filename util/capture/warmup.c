@@ -46,6 +46,9 @@ static void look_up(struct place place)
 {
 	const struct symbol *symbol = object_find_symbol(place.object, place.object_addr);
 
+	/* The kernel's names are for the delivery thread, which tells waits apart by them. */
+	if (!object_is_elf(place.object))
+		return;
 	if (symbol)
 		object_symbol_name(place.object, symbol);
 	object_find_source(place.object, place.object_addr, SOURCE_LINES);

@@ -133,7 +133,6 @@ static struct source_frames make_frames(struct debug_info *info, struct dwarf_un
 static struct position find_position(struct debug_info *info, struct dwarf_unit *unit, u64 elf_addr,
 				     bool with_lines)
 {
-
 	u32 index = range_table_find(&unit->table, elf_addr);
 	const struct code_scope *scope = index == NO_ID ? NULL : &unit->scopes.items[index];
 

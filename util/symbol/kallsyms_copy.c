@@ -6,6 +6,8 @@
 #include <inttypes.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
 
 #include "util/base/file.h"
 #include "util/base/intern.h"
@@ -13,8 +15,8 @@
 #include "util/base/output.h"
 
 #define COPY_NAME "kallsyms"
-/* Part of the stamp, since several builds may share a home. */
-#define LAYOUT_VERSION 2
+/* It must change with struct symbol, a table's image, or what is kept of kallsyms. */
+#define LAYOUT_VERSION 3
 
 /* A module that is loaded again gets a new folder, with a new inode number. */
 static u64 hash_modules(void)
@@ -84,10 +86,18 @@ static const char *take_label(struct cursor *copy)
 	return label;
 }
 
-/* After the stamp come each module's name and table, and last an empty name and the kernel's. */
+/*
+ * After the stamp comes a checksum of the rest: each module's name and table, and last an empty
+ * name and the kernel's.
+ */
 static bool take_tables(struct symbol_source *kernel, struct cursor copy, const char *stamp)
 {
 	if (strcmp(take_label(&copy), stamp) != 0)
+		return false;
+
+	u64 checksum = cursor_u64(&copy);
+
+	if (checksum != XXH3_64bits(copy.at, cursor_left(&copy)))
 		return false;
 	for (const char *module; *(module = take_label(&copy));)
 		symbol_table_take_image(source_module_table(kernel, module), &copy);
@@ -105,7 +115,8 @@ bool kallsyms_copy_read(struct symbol_source *kernel, const char *stamp)
 	if (!is_own(fd) || fstat(fd, &status))
 		return false;
 
-	void *bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+	void *bytes =
+		mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, fd, 0);
 
 	if (bytes == MAP_FAILED)
 		return false;
@@ -123,18 +134,22 @@ void kallsyms_copy_write(const struct symbol_source *kernel, const char *stamp)
 	AUTO_CLOSE int fd =
 		openat(folder, ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, S_IRUSR | S_IWUSR);
 	AUTO_FREE char *path = xasprintf("/proc/self/fd/%d", fd);
+	CLEANUP(output_deinit) struct output head = output_for_memory();
 	CLEANUP(output_deinit) struct output copy = output_for_memory();
 
 	if (fd < 0)
 		return;
-	put_label(&copy, stamp);
+
 	for (u32 i = 0; i < kernel->modules.count; i++) {
 		put_label(&copy, strings_text(&kernel->module_names, i));
 		symbol_table_put_image(&kernel->modules.items[i], &copy);
 	}
 	put_label(&copy, "");
 	symbol_table_put_image(&kernel->table, &copy);
-	if (write_all(fd, copy.start, output_size(&copy)))
+	put_label(&head, stamp);
+	output_bytes(&head, &(u64){ XXH3_64bits(copy.start, output_size(&copy)) }, sizeof(u64));
+	if (write_all(fd, head.start, output_size(&head)) ||
+	    write_all(fd, copy.start, output_size(&copy)))
 		return;
 	unlinkat(folder, COPY_NAME, 0);
 	if (linkat(AT_FDCWD, path, folder, COPY_NAME, AT_SYMLINK_FOLLOW))

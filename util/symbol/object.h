@@ -138,7 +138,7 @@ void object_unload(struct object *object, bool unpin);
 size_t object_count_views(const struct object *object);
 /* The symbol that holds an object address, or NULL. It lasts as long as the objects. */
 const struct symbol *object_find_symbol(struct object *object, u64 object_addr);
-/* Demangled, without parameters, and safe to print. Worked out once for each symbol. */
+/* Demangled, without parameters, and safe to print. One thread at a time may ask an object. */
 const char *object_symbol_name(struct object *object, const struct symbol *symbol);
 
 /* Whether a symbol of that name holds any of `size` addresses from `object_addr` on. */

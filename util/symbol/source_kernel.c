@@ -73,7 +73,14 @@ static u64 find_anchor(const struct symbol_table *table, const struct object_spe
 	return 0;
 }
 
-static bool parse_kallsyms(struct symbol_source *kernel, const char *path)
+static bool is_wanted(const char *name, char type, bool in_module, const char *anchor_name)
+{
+	return (*name != '$' && strchr(in_module ? "TtWw" : "TtWwDdBbRr", type)) ||
+	       (anchor_name && !strcmp(name, anchor_name));
+}
+
+static bool parse_kallsyms(struct symbol_source *kernel, const struct object_spec *spec,
+			   const char *path)
 {
 	size_t hidden = 0;
 
@@ -87,7 +94,7 @@ static bool parse_kallsyms(struct symbol_source *kernel, const char *path)
 			continue;
 		if (!symbol.start)
 			hidden++;
-		else if (*symbol.name != '$' && strchr(module ? "TtWw" : "TtWwDdBbRr", type))
+		else if (is_wanted(symbol.name, type, module, spec->anchor_name))
 			symbol_table_add(module ? source_module_table(kernel, module)
 						: &kernel->table,
 					 symbol);
@@ -105,12 +112,12 @@ static bool parse_kallsyms(struct symbol_source *kernel, const char *path)
 	return false;
 }
 
-static bool read_kallsyms(struct symbol_source *kernel, const char *path,
-			  const struct source_context *context)
+static bool read_kallsyms(struct symbol_source *kernel, const struct object_spec *spec,
+			  const char *path, const struct source_context *context)
 {
 	int errnum = listing_read_path(&kernel->listing, path, &context->stop);
 
-	if (!errnum && parse_kallsyms(kernel, path))
+	if (!errnum && parse_kallsyms(kernel, spec, path))
 		return true;
 	if (errnum)
 		source_complain(kernel, "no kernel symbols from %s: %s", path, strerror(errnum));
@@ -124,7 +131,7 @@ static bool load_kallsyms(struct symbol_source *kernel, const struct object_spec
 	AUTO_FREE char *stamp = strcmp(path, LIVE_KALLSYMS) ? NULL : kallsyms_stamp();
 
 	if (!stamp || !kallsyms_copy_read(kernel, stamp)) {
-		if (!read_kallsyms(kernel, path, context))
+		if (!read_kallsyms(kernel, spec, path, context))
 			return false;
 		if (stamp) {
 			symbol_table_index(&kernel->table, INNERMOST_WINS);

@@ -58,7 +58,7 @@ void symbol_table_deinit(struct symbol_table *table);
 
 /* Appends an indexed table as it is in memory, at a multiple of 8 bytes from the start. */
 void symbol_table_put_image(const struct symbol_table *table, struct output *out);
-/* Makes an empty table use such an image in place. Only its sizes are checked. */
+/* Makes an empty table use such an image in place. The caller vouches for its contents. */
 void symbol_table_take_image(struct symbol_table *table, struct cursor *image);
 
 static inline const char *symbol_table_raw_name(const struct symbol_table *table,
