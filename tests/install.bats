@@ -94,7 +94,8 @@ assert_profiles() {
 		owner=$(dpkg-query --search "*/$library" | cut -d: -f1 | paste -sd'|')
 		assert_matches "$(field Depends)" "(^|, )($owner)( |,|$)"
 	done
-	assert_contains "$(field Depends)" libelf1
+	assert_contains "$(field Depends)" libpfm4
+	assert_contains "$(field Built-Using)" elfutils
 }
 
 @test "the package's manual and completion answer to its own name" {
