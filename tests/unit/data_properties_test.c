@@ -228,8 +228,7 @@ static void the_merge_is_a_stable_sort(void **chance)
 			     left--) {
 				time_ns = below(*chance, 8) ? time_ns + below(*chance, 2)
 							    : below(*chance, spread);
-				order_add(&order,
-					  (struct order_entry){ time_ns, places + added, NULL });
+				order_add(&order, (struct order_entry){ time_ns, places + added });
 				vec_push(&waiting, { time_ns, .offset = added++ });
 			}
 

@@ -36,7 +36,7 @@ static void queue_records(struct feed *feed, struct mappings *pinning, const str
 		if (type == PERF_RECORD_MMAP2 && pinning)
 			pin_mapping(feed, pinning, bytes, event);
 		if (event || !is_sample)
-			order_add(&feed->order, (struct order_entry){ time_ns, bytes, event });
+			order_add(&feed->order, (struct order_entry){ time_ns, bytes });
 		feed->newest_ns = MAX(feed->newest_ns, time_ns);
 	}
 }

@@ -31,9 +31,12 @@ void feed_deinit(struct feed *feed);
 /* False when the rest has to wait for another batch. */
 static ALWAYS_INLINE bool feed_next(struct feed *feed, struct record *record)
 {
+	const struct recording *recording = feed->decoder.recording;
+
 	for (const struct order_entry *entry; (entry = order_take(&feed->order));)
-		if (decode_common_sample(entry->bytes, entry->event, record) ||
-		    decode_record(&feed->decoder, entry->bytes, entry->event, record))
+		if (decode_common_sample(recording, entry->bytes, record) ||
+		    decode_record(&feed->decoder, entry->bytes,
+				  record_event(recording, entry->bytes), record))
 			return true;
 	return false;
 }

@@ -73,6 +73,21 @@ record_find_event(const struct recording *recording, const u8 *bytes, size_t siz
 	return recording_find_id(recording, id) ?: is_sample && id ? NULL : first;
 }
 
+/* The same for any whole record. NULL for the tools' own. */
+static ALWAYS_INLINE const struct recorded_event *record_event(const struct recording *recording,
+							       const u8 *bytes)
+{
+	bool swap = recording->swapped;
+	u32 type = load_u32(bytes, swap);
+	size_t size = load_u16(bytes + offsetof(struct perf_event_header, size), swap);
+
+	if (LIKELY(type == PERF_RECORD_SAMPLE && !swap))
+		return record_find_event(recording, bytes, size, true, false);
+	return is_kernel_record(type)
+		       ? record_find_event(recording, bytes, size, type == PERF_RECORD_SAMPLE, swap)
+		       : NULL;
+}
+
 /* 0 for a record without a time. */
 static ALWAYS_INLINE u64 record_find_time(const struct recorded_event *event, const u8 *bytes,
 					  size_t size, bool is_sample, bool swap)
@@ -143,9 +158,11 @@ static ALWAYS_INLINE void decode_chain_and_raw(struct cursor *body, struct recor
 }
 
 /* The quick way for a sample of an event that is_common. Returns false for any other record. */
-static ALWAYS_INLINE bool decode_common_sample(const u8 *bytes, const struct recorded_event *event,
+static ALWAYS_INLINE bool decode_common_sample(const struct recording *recording, const u8 *bytes,
 					       struct record *record)
 {
+	const struct recorded_event *event = record_event(recording, bytes);
+
 	if (UNLIKELY(!event || !event->is_common || load_u32(bytes, false) != PERF_RECORD_SAMPLE))
 		return false;
 	decode_header(bytes, event, false, record);

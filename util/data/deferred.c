@@ -3,6 +3,13 @@
 /* How many records may pile up in the search for frames that may never come. */
 #define MAX_RECORDS_AHEAD ((size_t)4 << 20)
 
+static bool decode_frames(struct deferred_chains *chains, const u8 *bytes, struct record *record)
+{
+	const struct recorded_event *event = record_event(chains->decoder.recording, bytes);
+
+	return event && decode_record(&chains->decoder, bytes, event, record);
+}
+
 static void index_queue(struct deferred_chains *chains, const struct queue *queue)
 {
 	const struct order *order = &queue->order;
@@ -17,8 +24,7 @@ static void index_queue(struct deferred_chains *chains, const struct queue *queu
 		struct order_entry entry = order->entries.items[chains->indexed];
 
 		if (raw_record_type(entry.bytes, queue->stream.swap) != RECORD_CALLCHAIN_DEFERRED ||
-		    !entry.event ||
-		    !decode_record(&chains->decoder, entry.bytes, entry.event, &record))
+		    !decode_frames(chains, entry.bytes, &record))
 			continue;
 
 		u32 id = intern(&chains->keys, { record.deferred.cookie, record.id.tid });
@@ -40,8 +46,8 @@ static struct chain find_frames(struct deferred_chains *chains, struct queue *qu
 		if (id != NO_ID) {
 			const struct order_entry *entry = &chains->entries.items[id];
 
-			decode_record(&chains->decoder, entry->bytes, entry->event, &record);
-			return record.deferred.chain;
+			return decode_frames(chains, entry->bytes, &record) ? record.deferred.chain
+									    : (struct chain){};
 		}
 	} while (queue->order.entries.count - queue->order.next < MAX_RECORDS_AHEAD &&
 		 queue_read_ahead(queue));

@@ -6,19 +6,18 @@
 
 #include "util/base/vec.h"
 
-struct recorded_event;
+struct recording;
 
 struct order_entry {
 	u64 time_ns;
 	const u8 *bytes;
-	const struct recorded_event *event;
 };
 
 /* Turns records into small items, for a caller that needs only a little of each. */
 struct digester {
 	/* Makes an item of each entry, up to one that it cannot. Returns how many it made. */
-	size_t (*digest)(const void *context, const struct order_entry *entries, size_t count,
-			 void *items);
+	size_t (*digest)(const void *context, const struct recording *recording,
+			 const struct order_entry *entries, size_t count, void *items);
 	const void *context;
 	/* A multiple of 8. */
 	size_t item_size;

@@ -57,7 +57,7 @@ static ALWAYS_INLINE void add_kernel_record(struct queue *queue, const u8 *bytes
 	u64 time_ns = by_time && event ? record_find_time(event, bytes, size, is_sample, swap) : 0;
 
 	queue->newest_ns = MAX(queue->newest_ns, time_ns);
-	order_add(&queue->order, (struct order_entry){ time_ns, bytes, event });
+	order_add(&queue->order, (struct order_entry){ time_ns, bytes });
 }
 
 /*
@@ -94,7 +94,7 @@ static NOINLINE void add_run_of_samples(struct queue *queue)
 
 		if (UNLIKELY(time_ns < last_ns || time_ns == UINT64_MAX))
 			break;
-		*to++ = (struct order_entry){ last_ns = time_ns, at, event };
+		*to++ = (struct order_entry){ last_ns = time_ns, at };
 		at += size;
 	}
 	queue->stream.current->at = at;

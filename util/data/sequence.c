@@ -70,8 +70,8 @@ size_t sequence_digest(struct sequence *sequence, void *room, size_t size, struc
 
 	if (!count || sequence->group_reader)
 		return 0;
-	count = digester->digest(digester->context, order->entries.items + order->next, count,
-				 room);
+	count = digester->digest(digester->context, sequence->decoder.recording,
+				 order->entries.items + order->next, count, room);
 	order->next += count;
 	*record = (struct record){ .digests = { room, count } };
 	return count * digester->item_size;
@@ -85,10 +85,11 @@ const struct record *sequence_next(struct sequence *sequence)
 	if (sequence->group_reader && next_group_member(sequence))
 		return record;
 	while ((entry = queue_next(&sequence->queue))) {
-		bool decoded =
-			decode_record(&sequence->decoder, entry->bytes, entry->event, record);
+		const struct recorded_event *event =
+			record_event(sequence->decoder.recording, entry->bytes);
+		bool decoded = decode_record(&sequence->decoder, entry->bytes, event, record);
 
-		if (!decoded || (!entry->event && is_kernel_record(record->type)))
+		if (!decoded || (!event && is_kernel_record(record->type)))
 			sequence->skipped++;
 		else if (record->type != PERF_RECORD_SAMPLE || sequence->queue.as_stored ||
 			 complete_sample(sequence))

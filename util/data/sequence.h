@@ -47,7 +47,7 @@ static ALWAYS_INLINE bool sequence_next_common(struct sequence *sequence, struct
 	const struct order_entry *entry = &order->entries.items[order->next];
 
 	order_prefetch_after(entry, order->ready - order->next);
-	if (UNLIKELY(!decode_common_sample(entry->bytes, entry->event, record) ||
+	if (UNLIKELY(!decode_common_sample(sequence->decoder.recording, entry->bytes, record) ||
 		     chain_is_deferred(record->sample.chain)))
 		return false;
 	order->next++;

@@ -94,8 +94,8 @@ void digest_sample(const struct sched_events *events, const struct record *sampl
 	fill(plan_of(events, sample->event), sample, digest);
 }
 
-size_t digest_entries(const void *context, const struct order_entry *entries, size_t count,
-		      void *digests)
+size_t digest_entries(const void *context, const struct recording *recording,
+		      const struct order_entry *entries, size_t count, void *digests)
 {
 	const struct sched_events events = { .all = ((const struct sched_events *)context)->all };
 	size_t done = 0;
@@ -105,10 +105,10 @@ size_t digest_entries(const void *context, const struct order_entry *entries, si
 
 		order_prefetch_after(entry, count - done);
 		__builtin_prefetch((struct digest *)digests + done + DIGEST_DISTANCE, 1);
-		if (UNLIKELY(!decode_common_sample(entry->bytes, entry->event, &sample) ||
-			     entry->event->attr.sample_type & PERF_SAMPLE_CALLCHAIN))
+		if (UNLIKELY(!decode_common_sample(recording, entry->bytes, &sample) ||
+			     sample.event->attr.sample_type & PERF_SAMPLE_CALLCHAIN))
 			break;
-		fill(plan_of(&events, entry->event), &sample, (struct digest *)digests + done);
+		fill(plan_of(&events, sample.event), &sample, (struct digest *)digests + done);
 	}
 	return done;
 }

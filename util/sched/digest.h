@@ -39,5 +39,5 @@ struct digest {
 void digest_sample(const struct sched_events *events, const struct record *sample,
 		   struct digest *digest);
 /* A digester's function, whose context is the sched_events. It stops at a call chain. */
-size_t digest_entries(const void *context, const struct order_entry *entries, size_t count,
-		      void *digests);
+size_t digest_entries(const void *context, const struct recording *recording,
+		      const struct order_entry *entries, size_t count, void *digests);

@@ -61,16 +61,14 @@ void record_stats_deinit(struct record_stats *stats)
 }
 
 /* All that counts of a sample is that it is whole, and the index of its event. */
-static size_t digest_samples(const void *context, const struct order_entry *entries, size_t count,
-			     void *items)
+static size_t digest_samples(const void *context, const struct recording *recording,
+			     const struct order_entry *entries, size_t count, void *items)
 {
 	u64 *events = items;
 	size_t done = 0;
 
 	for (struct record sample;
-	     done < count &&
-	     decode_common_sample(entries[done].bytes, entries[done].event, &sample);
-	     done++)
+	     done < count && decode_common_sample(recording, entries[done].bytes, &sample); done++)
 		events[done] = sample.event->index;
 	return done;
 }
