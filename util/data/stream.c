@@ -9,8 +9,8 @@
 #include "util/base/file.h"
 #include "util/data/metadata.h"
 
-/* Both hold many of the largest record. The step is a multiple of every page size. */
-#define BUFFER_SIZE ((size_t)1 << 20)
+/* Both hold several of the largest record. The step is a multiple of every page size. */
+#define BUFFER_SIZE ((size_t)256 << 10)
 #define MAPPED_STEP ((size_t)4 << 20)
 #define MAX_RESIDENT_STEPS 3
 #define MAX_RECORD_SIZE ((size_t)UINT16_MAX)
